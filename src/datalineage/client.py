@@ -1,0 +1,52 @@
+"""The Python interface."""
+
+import os
+
+from datalineage.models import Asset, ChangeType, ColumnSource, ImpactReport, Lineage, Read, ScanReport, SchemaChange
+from datalineage.service import assets, impact, lineage, scan
+from datalineage.service.workspace import Workspace
+
+
+class LineageClient:
+    """Answers questions about the project in a folder. It scans on first use, and again when a file has changed.
+
+    An asset can be named by its name, its id, or any unambiguous suffix of its warehouse name.
+    """
+
+    def __init__(self, project: str | os.PathLike[str] = ".", dialect: str | None = None) -> None:
+        self._workspace = Workspace(project, dialect)
+
+    def __repr__(self) -> str:
+        return f"<LineageClient {self._workspace.root}>"
+
+    def scan(self) -> ScanReport:
+        """What was found, and what could not be read."""
+        return scan.scan(self._workspace)
+
+    def get_impact(
+        self, asset: str, change: ChangeType | str | None = None, column: str | None = None, to: str | None = None
+    ) -> ImpactReport:
+        """`to` is the column's new name or type. With no `change`, the column, or else the asset, is dropped."""
+        return self.analyze_impact(impact.change_of(asset, change, column, to))
+
+    def analyze_impact(self, change: SchemaChange) -> ImpactReport:
+        return impact.analyze(self._workspace, change)
+
+    def assets(self, query: str | None = None) -> list[Asset]:
+        """Every asset, or those that a selector or some search words pick."""
+        return assets.assets(self._workspace, query)
+
+    def asset(self, name: str) -> Asset:
+        return assets.asset(self._workspace, name)
+
+    def reads(self, asset: str) -> list[Read]:
+        """Each place where the asset's code reads a column, with its role."""
+        return assets.reads(self._workspace, asset)
+
+    def lineage(self, selector: str, *, tests: bool = False) -> Lineage:
+        """The part of the graph that a selector such as `+fct_orders.total` picks."""
+        return lineage.lineage(self._workspace, selector, tests)
+
+    def column_sources(self, asset: str, column: str) -> list[ColumnSource]:
+        """The columns, one hop upstream, whose values flow into this one."""
+        return lineage.column_sources(self._workspace, asset, column)

@@ -1,0 +1,1 @@
+"""Resolve a plan against the schemas of its inputs."""

@@ -1,0 +1,189 @@
+"""Bind scalar expressions."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from datalineage.engine import plan
+from datalineage.engine.bind import typing
+from datalineage.engine.bind.context import Binding, Level
+from datalineage.engine.bind.scope import Scope, member, resolve
+from datalineage.engine.bind.stars import expand
+from datalineage.engine.bind.values import Field, Members, Relation, Span, Value, alike, combine, within
+from datalineage.engine.dialects import words
+from datalineage.engine.fingerprint import mix
+from datalineage.models import Role
+
+_KEEPS_FIELDS = typing.PASSES_FIRST | words("arrayagg bracket explode")
+_CARRY_VALUE = frozenset(role for role in Role if role.carries_value)
+
+
+def bind_expr(binding: Binding, scope: Scope, expr: plan.Expr) -> Value:
+    return _BINDERS[type(expr)](binding, scope, expr)
+
+
+def bind_condition(binding: Binding, scope: Scope, expr: plan.Expr) -> Value:
+    value = bind_expr(binding, scope, expr)
+    refuse(binding, "condition", typing.condition_refusal(binding.rules.name, value.type), [value])
+    return value
+
+
+def refuse(binding: Binding, what: str, message: str | None, values: Sequence[Value], span: Span | None = None) -> None:
+    if message:
+        # Only assumed: our types are coarse, and code that runs today has the right ones.
+        binding.note(Level.ASSUMED, "type", what, span or _place(values), message, message)
+
+
+def at_position(binding: Binding, relation: Relation, position: plan.Position) -> Value:
+    span = (position.start, position.end)
+    if relation.rests:
+        return combine(f"#{position.number}", relation.values(), Role.IDENTITY)
+    if 0 < position.number <= len(relation.fields):
+        return binding.name(relation.fields[position.number - 1].value, span)
+    message = f"there is no column number {position.number}"
+    binding.note(Level.ERROR, "position", str(position.number), span, message)
+    return Value(mix("missing", str(position.number)))
+
+
+def bind_items(binding: Binding, scope: Scope, items: Iterable[plan.Item]) -> Relation:
+    """A plain list of items, with no aliases to look up."""
+    parts = [bind_item(binding, scope, item) for item in items]
+    return Relation([field for part in parts for field in part.fields], [rest for part in parts for rest in part.rests])
+
+
+def bind_item(binding: Binding, scope: Scope, item: plan.Item) -> Relation:
+    if item.each:
+        return _repeated(binding, scope, item, item.each)
+    if isinstance(item.expr, plan.Star) and item.name is None:
+        return expand(binding, scope, item.expr, bind_expr)
+    name = item.name or plan.Name("", "")
+    return Relation([Field(name.key, name.text, bind_expr(binding, scope, item.expr))])
+
+
+def _repeated(binding: Binding, scope: Scope, item: plan.Item, star: plan.Star) -> Relation:
+    def around(value: Value) -> Value:
+        scope.each = value
+        result = bind_expr(binding, scope, item.expr)
+        scope.each = None
+        return result
+
+    relation = expand(binding, scope, star, bind_expr).mapped(around)
+    if not (item.aliased and item.name):
+        return relation
+    names = [item.name.text.replace("\\0", field.name) for field in relation.fields]
+    fields = [Field(binding.rules.key(n), n, field.value) for n, field in zip(names, relation.fields, strict=True)]
+    return relation.with_columns(fields, relation.rests)
+
+
+def _place(values: Sequence[Value]) -> Span:
+    pending = list(reversed(values))
+    while pending:
+        value = pending.pop()
+        if value.span:
+            return value.span
+        pending.extend(reversed(value.inputs))
+    return (0, 0)
+
+
+def _call(binding: Binding, scope: Scope, call: plan.Call) -> Value:
+    op, kind = call.op, call.kind
+    args = [_BINDERS[type(arg)](binding, scope, arg) for arg in call.args]
+    parts = [arg.fingerprint for arg in args]
+    if op in ("and", "or"):
+        parts.sort()
+    if kind in ("aggregate", "window"):  # These see every row that the filters so far have left.
+        parts += (scope.rows.fingerprint, scope.order)
+    carried = [arg for arg in args if arg.role in _CARRY_VALUE]
+    types = [arg.type for arg in carried]
+    role = Role.AGGREGATION if kind == "aggregate" else Role.TRANSFORMATION
+    value = Value(mix(op + call.detail, *parts), typing.result_type(op, types), tuple(args), role)
+    refuse(binding, op, typing.refusal(binding.rules.name, op, types), args)
+    if carried and carried[0].members:
+        value.members = _members(op, call.detail, carried, args, parts[len(args) :])
+    if kind == "generator":
+        scope.generated.append(value)
+    return value
+
+
+def _members(op: str, detail: str, carried: list[Value], args: list[Value], rows: list[str]) -> Members | None:
+    # Which struct is greatest, or distinct, depends on all of its fields.
+    compared = op in ("min", "max", "distinct", "nullif", "coalesce", "greatest", "least")
+    if op in typing.CHOOSES or op == "array":
+        members, others = alike([arg.members for arg in carried if arg.type != "null"], op), carried
+    elif op in _KEEPS_FIELDS:
+        members, others = carried[0].members, carried[:1]
+    else:
+        return None
+    context = [combine("by", [arg], Role.CONDITIONAL) for arg in args if compared or arg not in others]
+    return within(members, Value(mix(op + detail, *rows)), *context)
+
+
+def _cast(binding: Binding, scope: Scope, cast: plan.Cast) -> Value:
+    arg = bind_expr(binding, scope, cast.arg)
+    return Value(mix("cast" + cast.detail, arg.fingerprint, cast.type), cast.type, (arg,), Role.TRANSFORMATION)
+
+
+def _steer(binding: Binding, scope: Scope, steer: plan.Steer) -> Value:
+    arg = bind_expr(binding, scope, steer.arg)
+    return Value(arg.fingerprint, arg.type, (arg,), steer.role)
+
+
+def _subquery(binding: Binding, scope: Scope, subquery: plan.Subquery) -> Value:
+    relation = binding.query(binding, subquery.query, scope)
+    rows = Value(mix("rows", relation.rows.fingerprint, relation.order), "", (relation.rows,))
+    if subquery.kind == "exists":
+        return combine("exists", [rows], type_="boolean")
+    if subquery.kind == "scalar" and not relation.rests:
+        span = _place(relation.values())
+        message = "the column count of its subquery no longer fits"
+        binding.note(Level.ASSUMED, "width", "subquery", span, message, str(len(relation.fields)))
+    single = len(relation.fields) == 1 and not relation.rests and subquery.kind in ("scalar", "array")
+    inner = relation.fields[0].value if single else relation.row()
+    value = combine(subquery.kind, [inner, rows], Role.IDENTITY, inner.type if subquery.kind == "scalar" else "")
+    if subquery.kind != "table":
+        value.members = within(inner.members, rows)
+    if subquery.kind == "array":
+        value.type = typing.result_type("array", [inner.type])
+    return value
+
+
+def _star(binding: Binding, scope: Scope, star: plan.Star) -> Value:
+    if star.each and scope.each is not None:
+        return scope.each
+    return expand(binding, scope, star, bind_expr).row()
+
+
+def _lambda(binding: Binding, scope: Scope, function: plan.Lambda) -> Value:
+    outer = scope.params
+    scope.params = {**outer, **{key: Value(f"param {len(outer) + n}") for n, key in enumerate(function.params)}}
+    body = bind_expr(binding, scope, function.body)
+    scope.params = outer
+    return combine("lambda", [body])
+
+
+def _member(binding: Binding, scope: Scope, access: plan.Member) -> Value:
+    struct = bind_expr(binding, scope, access.arg)
+    return member(binding, struct, access.name.key, (access.name.start, access.name.end))
+
+
+def _dynamic(binding: Binding, scope: Scope, dynamic: plan.Dynamic) -> Value:
+    reach = mix("scope", *(current.inputs.relation.row().fingerprint for current in scope.chain()))
+    message = f"{dynamic.text} is filled in at run time, and may name any column"
+    binding.note(Level.GUESS, "dynamic", dynamic.text, (dynamic.start, dynamic.end), message, reach)
+    return Value(mix("dynamic", dynamic.text))
+
+
+_BINDERS: dict[type, Callable[[Binding, Scope, Any], Value]] = {
+    plan.Ref: resolve,
+    plan.Constant: lambda binding, scope, constant: Value(constant.text, constant.type),
+    plan.Call: _call,
+    plan.Cast: _cast,
+    plan.Steer: _steer,
+    plan.Subquery: _subquery,
+    plan.Star: _star,
+    plan.Lambda: _lambda,
+    plan.Member: _member,
+    plan.Record: lambda binding, scope, record: bind_items(binding, scope, record.items).row(),
+    plan.Position: lambda binding, scope, position: at_position(binding, scope.inputs.relation, position),
+    plan.Dynamic: _dynamic,
+    plan.Stored: lambda binding, scope, stored: Value("stored", stored.type),
+}

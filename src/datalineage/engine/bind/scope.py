@@ -1,0 +1,230 @@
+"""Name lookup: which column, alias, struct field or row a reference means."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from datalineage.engine import types
+from datalineage.engine.bind.context import Binding, Level
+from datalineage.engine.bind.values import Field, Relation, Rest, Span, Value, combine, member_of
+from datalineage.engine.dialects import folded
+from datalineage.engine.fingerprint import mix
+from datalineage.engine.plan import Ref
+from datalineage.models import Role
+
+
+class Source(Struct, gc=False, eq=False):
+    """A relation under the name that qualifies its columns. `row` is what the bare name means, if not the row."""
+
+    qualifier: tuple[str, ...]
+    relation: Relation
+    explicit: bool = True
+    row: Value | None = None
+
+
+class Inputs(Struct, gc=False, eq=False):
+    """What a FROM clause offers: the columns that need no qualifier, and each source by name."""
+
+    relation: Relation
+    sources: Sequence[Source] = ()
+
+
+NOTHING = Inputs(Relation((), leaves={"constants": 1}))
+_NO_PARAMS: Mapping[str, Value] = {}
+
+
+class Scope:
+    """One query block. `alias` binds a select alias, and says whether the current clause may see it."""
+
+    __slots__ = ("alias", "clause", "each", "generated", "inputs", "order", "outer", "params", "rows", "touched")
+
+    def __init__(self, inputs: Inputs, outer: Scope | None) -> None:
+        self.inputs = inputs
+        self.outer = outer
+        self.rows: Value = inputs.relation.rows
+        self.order = inputs.relation.order
+        self.clause = "select"
+        self.alias: Callable[[str], tuple[Value, bool] | None] | None = None
+        self.params = _NO_PARAMS
+        self.each: Value | None = None
+        self.generated: list[Value] = []
+        self.touched: set[str] | None = None
+
+    def chain(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.outer
+
+    def source(self, qualifier: tuple[str, ...]) -> Source | None:
+        partial = None
+        for source in self.inputs.sources:
+            own = source.qualifier
+            if own == qualifier:
+                return source
+            if own and not partial:
+                shared = 1 if source.explicit else min(len(own), len(qualifier))
+                spelled_alike = list(map(folded, own[-shared:])) == list(map(folded, qualifier[-shared:]))
+                if spelled_alike and (not source.explicit or len(qualifier) == 1):
+                    partial = source
+        return partial
+
+
+def resolve(binding: Binding, scope: Scope, ref: Ref) -> Value:
+    span = (ref.start, ref.end)
+    value, used = _qualified(binding, scope, ref, span) if len(ref.path) > 1 else (None, 0)
+    if not used:
+        value, used = _bare(binding, scope, ref, span), 1
+    if scope.touched is not None:
+        scope.touched.add(ref.path[used - 1])
+    if value is None:
+        return _missing(binding, scope, ref, span, used)
+    value = binding.name(value, span)
+    for key in ref.path[used:]:
+        value = member(binding, value, key, span)
+    return value
+
+
+def member(binding: Binding, struct: Value, key: str, span: Span) -> Value:
+    if struct.members:
+        found = column(binding, struct.members.relation, key, span)
+        if found is not None:
+            return member_of(struct)(found)
+        binding.note(Level.ERROR, "column", key, span, f"the struct has no field {folded(key)}")
+    elif types.family(struct.type) in ("number", "text", "boolean", "time"):
+        binding.note(Level.ASSUMED, "type", key, span, f"{struct.type} has no field {folded(key)}")
+    return combine(f"field {key}", [struct])
+
+
+def column(binding: Binding, relation: Relation, key: str, span: Span) -> Value | None:
+    """A column of one relation, listed or not."""
+    found = relation.find(key)
+    if found:
+        return _one(binding, found, span)
+    if relation.rests:
+        return _unlisted(binding, relation.rests, key, span, Level.ASSUMED)
+    return _other_case(binding, relation, key, span)
+
+
+def _qualified(binding: Binding, scope: Scope, ref: Ref, span: Span) -> tuple[Value | None, int]:
+    """The column, and how many parts of the path that took. None and 0 if the path starts with no table."""
+    path = ref.path
+    for current in scope.chain():
+        if path[0] in current.params:
+            break
+        for size in range(min(len(path) - 1, 3), 0, -1):
+            source = current.source(path[:size])
+            if source is None:
+                continue
+            if source.row is not None and not source.relation.find(path[size]):
+                return source.row, size
+            value = column(binding, source.relation, path[size], span)
+            if value is None and size == 1 and current.inputs.relation.find(path[0]):
+                return None, 0  # `from t`, where t also has a struct column t
+            return value, size + 1
+        if current.inputs.relation.find(path[0]) and not any(outer.source(path[:1]) for outer in current.chain()):
+            break
+    return None, 0
+
+
+def _bare(binding: Binding, scope: Scope, ref: Ref, span: Span) -> Value | None:
+    key, rules = ref.path[0], binding.rules
+    # Inner scope first: in `x in (select x from t)`, x falls back to the outer query when t lacks it.
+    for current in scope.chain():
+        if key in current.params:
+            return current.params[key]
+        relation = current.inputs.relation
+        found = relation.find(key)
+        if found and rules.whole_row != "first" and current.clause not in rules.alias_first:
+            return _one(binding, found, span)
+        rests = [rest for rest in relation.rests if key not in rest.hidden]
+        alias = current.alias(key) if current.alias and (not found or current.clause in rules.alias_first) else None
+        if alias and alias[1]:
+            if rests and current.clause not in rules.alias_first:
+                _guess(binding, key, span, [rest.get(key) for rest in rests])
+            return alias[0]
+        source = current.source((key,)) if rules.whole_row != "no" or not rests else None
+        if source and source.row is not None:
+            return source.row
+        if found and not (source and source.explicit and rules.whole_row == "first"):
+            return _one(binding, found, span)
+        if source and (source.explicit or not rests):
+            # A column that is named like its table must not quietly turn into the row.
+            binding.note(Level.ASSUMED, "column", key, span)
+            return source.relation.row()
+        if rests:
+            value = _unlisted(binding, rests, key, span, Level.ASSUMED if current is scope else Level.OUTER)
+            rivals = [*_outer_rivals(current, key), *([source.relation.row()] if source else [])]
+            if value is None and any(outer.inputs.relation.find(key) for outer in current.chain()):
+                continue
+            if value is not None and rivals:
+                _guess(binding, key, span, rivals)
+            return value
+    return _last_resort(binding, scope, key, span)
+
+
+def _last_resort(binding: Binding, scope: Scope, key: str, span: Span) -> Value | None:
+    """What the dialect's rules forbid, but a setting or a newer version may allow."""
+    for current in scope.chain():
+        if current.alias and (alias := current.alias(key)):
+            binding.note(Level.ASSUMED, "column", key, span)
+            return alias[0]
+        if (value := _other_case(binding, current.inputs.relation, key, span)) is not None:
+            return value
+    return None
+
+
+def _outer_rivals(scope: Scope, key: str) -> Iterator[Value | None]:
+    for outer in scope.outer.chain() if scope.outer else ():
+        relation = outer.inputs.relation
+        yield from (field.value for field in relation.find(key))
+        yield from (rest.get(key) for rest in relation.rests if key not in rest.hidden)
+
+
+def _one(binding: Binding, found: Sequence[Field], span: Span) -> Value:
+    if len(found) > 1 and binding.rules.duplicates != "first":
+        name = found[0].name
+        binding.note(Level.ERROR, "ambiguous", found[0].key, span, f"{name} is ambiguous: more than one input has it")
+        return combine("ambiguous", [field.value for field in found], Role.IDENTITY)
+    return found[0].value
+
+
+def _other_case(binding: Binding, relation: Relation, key: str, span: Span) -> Value | None:
+    field = relation.find_any_case(key) if binding.rules.case != "any" else None
+    if field is None:
+        return None
+    binding.note(Level.ASSUMED, "column", key, span)
+    return field.value
+
+
+def _unlisted(binding: Binding, rests: Sequence[Rest], key: str, span: Span, level: Level) -> Value | None:
+    rests = [rest for rest in rests if key not in rest.hidden]
+    tables = [rest for rest in rests if not rest.weak]
+    values = [rest.get(key) for rest in tables or rests]
+    if not values:
+        return None
+    binding.note(level, "column", key, span)
+    if len(tables) > 1:
+        _guess(binding, key, span, values)
+        return Value(mix("guess", key), "", tuple(value for value in values if value is not None))
+    present = [value for value in values if value is not None]
+    if len(present) < len(values):
+        return None
+    return present[0] if len(present) == 1 else combine("any", present)
+
+
+def _guess(binding: Binding, key: str, span: Span, meanings: Sequence[Value | None]) -> None:
+    detail = mix("any", *(value.fingerprint if value is not None else "gone" for value in meanings))
+    message = f"{folded(key)} has no qualifier, and may belong to a table whose columns are not known"
+    binding.note(Level.GUESS, "guess", key, span, message, detail)
+
+
+def _missing(binding: Binding, scope: Scope, ref: Ref, span: Span, used: int) -> Value:
+    key = ref.path[used - 1]
+    pseudo = binding.rules.pseudo_columns
+    allowed = ref.soft or folded(key) in pseudo or folded(ref.path[-1]) in pseudo
+    written = ".".join(map(folded, ref.path[:used]))
+    binding.note(Level.ASSUMED if allowed else Level.ERROR, "column", key, span, f"no input has the column {written}")
+    return Value(mix("missing", *ref.path))

@@ -1,0 +1,256 @@
+"""What flows through a plan while it is bound.
+
+Each `Value` points at the values that it was made from. Fingerprints are computed on the way; lineage
+is read off that graph afterwards, and only if somebody asks (see `trace`).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from datalineage.engine import schema, types
+from datalineage.engine.dialects import folded
+from datalineage.engine.fingerprint import Fingerprint, mix
+from datalineage.models import Role
+
+# In an origin, the column that stands for a table's rows, and the one for all that we cannot list.
+ROWS = ""
+REST = "*"
+
+Span = tuple[int, int]
+
+
+class Value(Struct, gc=False, eq=False):
+    """`origin` is an input's (table, column). `span` is set where code names the value.
+
+    `pick` is the name that was looked up among unlisted columns.
+    """
+
+    fingerprint: Fingerprint
+    type: str = ""
+    inputs: tuple[Value, ...] = ()
+    role: Role = Role.IDENTITY
+    members: Members | None = None
+    span: Span | None = None
+    origin: tuple[str, str] | None = None
+    pick: str = ""
+
+
+class Members(Struct, gc=False, eq=False):
+    """A struct's fields. `context` is what else each depends on, such as the index that chose the struct.
+
+    `size` is known for a stored array: it stands for the number of elements, whatever their fields are.
+    """
+
+    relation: Relation
+    context: tuple[Value, ...] = ()
+    size: Fingerprint = ""
+
+    def count(self) -> Fingerprint:
+        return self.size and mix("size", self.size, *(value.fingerprint for value in self.context))
+
+
+class Field(Struct, gc=False, eq=False):
+    key: str
+    name: str
+    value: Value
+
+
+class Rest(Struct, gc=False, eq=False):
+    """See `schema.Rest`."""
+
+    value: Value
+    edits: Mapping[str, Value | None] = {}
+    hidden: frozenset[str] = frozenset()
+    weak: bool = False
+
+    def get(self, key: str) -> Value | None:
+        if key in self.edits:
+            return self.edits[key]
+        return Value(mix("pick", self.value.fingerprint, key), "", (self.value,), pick=key)
+
+    def whole(self) -> Value:
+        edits = sorted(f"{key}={value and value.fingerprint}" for key, value in self.edits.items())
+        return Value(mix("all", self.value.fingerprint, *sorted(self.hidden), *edits), "", (self.value,))
+
+    def without(self, keys: Iterable[str]) -> Rest:
+        hidden = self.hidden.union(keys)
+        return Rest(self.value, {k: v for k, v in self.edits.items() if k not in hidden}, hidden, self.weak)
+
+    def mapped(self, change: Callable[[Value], Value]) -> Rest:
+        edits = {key: value and change(value) for key, value in self.edits.items()}
+        return Rest(change(self.value), edits, self.hidden, self.weak)
+
+
+NO_ROWS = Value("one row")
+
+
+class Relation:
+    """Columns and rows. `leaves` counts the scans behind it, to tell the sides of a self-join apart.
+
+    `order` is a sort that matters only if something further on takes the first rows or aggregates them.
+    `filters` is the rows before any filter, and the filters since: their order and nesting leave no trace.
+    """
+
+    __slots__ = ("_index", "fields", "filters", "leaves", "order", "rests", "rows")
+
+    def __init__(
+        self,
+        fields: Sequence[Field],
+        rests: Sequence[Rest] = (),
+        rows: Value = NO_ROWS,
+        leaves: Mapping[str, int] | None = None,
+    ) -> None:
+        self.fields = fields
+        self.rests = rests
+        self.rows = rows
+        self.leaves = leaves or {}
+        self.order = ""
+        self.filters: tuple[Fingerprint, frozenset[Fingerprint]] | None = None
+        self._index: dict[str, list[Field]] | None = None
+
+    def find(self, key: str) -> Sequence[Field]:
+        if self._index is None:
+            self._index = {}
+            for field in self.fields:
+                self._index.setdefault(field.key, []).append(field)
+        return self._index.get(key, ())
+
+    def has_duplicates(self) -> bool:
+        self.find("")
+        return len(self._index or ()) < len(self.fields)
+
+    def find_any_case(self, key: str) -> Field | None:
+        return next((field for field in self.fields if folded(field.key) == folded(key)), None)
+
+    def with_columns(self, fields: Sequence[Field], rests: Sequence[Rest]) -> Relation:
+        relation = Relation(fields, rests, self.rows, self.leaves)
+        relation.order, relation.filters = self.order, self.filters
+        if fields is self.fields:
+            relation._index = self._index
+        return relation
+
+    def mapped(self, change: Callable[[Value], Value]) -> Relation:
+        fields = [Field(field.key, field.name, change(field.value)) for field in self.fields]
+        return self.with_columns(fields, [rest.mapped(change) for rest in self.rests])
+
+    def values(self) -> list[Value]:
+        return [field.value for field in self.fields] + [rest.whole() for rest in self.rests]
+
+    def width(self) -> int:
+        """Of an open relation, the count up to a constant: only how it changes has a meaning."""
+        removed = sum(value is None for rest in self.rests for value in rest.edits.values())
+        return len(self.fields) - removed
+
+    def row(self) -> Value:
+        """All columns as one value, as in `to_json(t)`."""
+        values = self.values()
+        fingerprint = mix("row", *(f.key for f in self.fields), *(value.fingerprint for value in values))
+        return Value(fingerprint, "struct", tuple(values), Role.TRANSFORMATION, Members(self))
+
+
+def combine(op: str, values: Sequence[Value], role: Role = Role.TRANSFORMATION, type_: str = "") -> Value:
+    return Value(mix(op, *[value.fingerprint for value in values]), type_, tuple(values), role)
+
+
+def unordered(op: str, values: Sequence[Value], role: Role) -> Value:
+    return Value(mix(op, *sorted({value.fingerprint for value in values})), "", tuple(values), role)
+
+
+def either(op: str, values: Sequence[Value]) -> Value:
+    """One of several values, untouched: a column of a UNION, or a merged join key."""
+    merged = combine(op, values, Role.IDENTITY, types.common([value.type for value in values]))
+    merged.members = alike([value.members for value in values if value.type != "null"], op)
+    return merged
+
+
+def alike(members: Sequence[Members | None], op: str) -> Members | None:
+    """The fields of a value that is one of several structs, if they all have the same ones."""
+    known = [entry for entry in members if entry and not entry.relation.rests]
+    if len(known) < len(members) or len({tuple(f.key for f in entry.relation.fields) for entry in known}) != 1:
+        return None
+    fields = [
+        Field(same[0].key, same[0].name, either(op, [field.value for field in same]))
+        for same in zip(*(entry.relation.fields for entry in known), strict=True)
+    ]
+    return Members(Relation(fields), tuple(value for entry in known for value in entry.context))
+
+
+def within(members: Members | None, *context: Value) -> Members | None:
+    return members and Members(members.relation, members.context + context, members.size)
+
+
+def tagged(tag: str) -> Callable[[Value], Value]:
+    marker = Value(tag)
+
+    def change(value: Value) -> Value:
+        members = value.members and within(value.members, marker)
+        return Value(mix(tag, value.fingerprint), value.type, (value,), Role.IDENTITY, members)
+
+    return change
+
+
+def member_of(struct: Value) -> Callable[[Value], Value]:
+    """Turns a field as its struct defined it into that field as read from `struct`."""
+    context = struct.members.context if struct.members else ()
+
+    def change(value: Value) -> Value:
+        fingerprint = value.fingerprint
+        if context:
+            fingerprint = mix("field", fingerprint, *[entry.fingerprint for entry in context])
+        # A stored struct's fields have no lineage but the column's own.
+        inputs = (value, *context) if value.inputs or value.origin else (struct,)
+        return Value(fingerprint, value.type, inputs, Role.TRANSFORMATION, within(value.members, *context))
+
+    return change
+
+
+def opened(struct: Value) -> Relation:
+    """A struct's fields as columns, as in `s.*`."""
+    if struct.members:
+        return struct.members.relation.mapped(member_of(struct))
+    return Relation((), (Rest(combine("fields", [struct])),))
+
+
+def scanned(table: str, source: schema.Schema, any_case: bool, top: bool = True) -> Relation:
+    """A table as a query sees it. With `any_case`, the reader cannot tell "Total" from total."""
+
+    def value(column: schema.Column) -> Value:
+        members = None
+        if inner := column.members:
+            members = Members(scanned(table, inner, any_case, top=False), (), inner.rows and mix(table, inner.rows))
+        origin = (table, column.key) if top else None
+        return Value(mix(table, column.fingerprint), column.type, (), Role.IDENTITY, members, None, origin)
+
+    fields = [Field(folded(c.key) if any_case else c.key, c.name, value(c)) for c in source.columns]
+    rests = [
+        Rest(
+            Value(mix(table, rest.fingerprint), origin=(table, REST) if top else None),
+            {key: column and value(column) for key, column in rest.edits},
+            rest.hidden,
+            rest.weak,
+        )
+        for rest in source.rests
+    ]
+    return Relation(fields, rests, Value(mix(table, source.rows), origin=(table, ROWS)), {table: 1})
+
+
+def column_of(key: str, name: str, value: Value) -> schema.Column:
+    members = value.members and schema_of(opened(value), value.members.count())
+    return schema.Column(key, name, types.stored(value.type), value.fingerprint, members)
+
+
+def schema_of(relation: Relation, rows: Fingerprint) -> schema.Schema:
+    columns = tuple([column_of(field.key, field.name, field.value) for field in relation.fields])
+    rests = tuple(
+        schema.Rest(
+            rest.value.fingerprint,
+            tuple((key, value and column_of(key, key, value)) for key, value in rest.edits.items()),
+            rest.hidden,
+            rest.weak,
+        )
+        for rest in relation.rests
+    )
+    return schema.Schema(columns, rests, rows)

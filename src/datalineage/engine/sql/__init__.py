@@ -1,0 +1,1 @@
+"""Lower SQL text into plans. The only package that imports sqlglot."""

@@ -1,0 +1,140 @@
+"""Statements that need no parser: those that touch no column, and a few that sqlglot does not know."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from datalineage.engine import plan
+from datalineage.engine.dialects import words
+from datalineage.engine.mentions import table_name
+from datalineage.engine.sql.fragment import Fragment
+
+_HARMLESS = words(
+    "GRANT REVOKE DENY COMMENT COMMIT ROLLBACK SAVEPOINT RELEASE START ANALYZE ANALYSE VACUUM REINDEX CLUSTER OPTIMIZE "
+    "REFRESH MSCK ADD RESET UNSET SHOW DESCRIBE DESC TRUNCATE LOCK UNLOCK INSTALL PRAGMA CHECKPOINT ATTACH DETACH PUT "
+    "GET LIST LS REMOVE RM UNCACHE CLOSE FETCH DEALLOCATE RAISERROR THROW BREAK CONTINUE LEAVE ITERATE GOTO NULL "
+    "WAITFOR DBCC LISTEN NOTIFY DISCARD SIGNAL RESIGNAL SYSTEM FLUSH INVALIDATE COMPUTE UNDROP DEFINE SET"
+)
+_HARMLESS_OBJECTS = words(
+    "SCHEMA DATABASE CATALOG SEQUENCE ROLE USER LOGIN GROUP EXTENSION TYPE DOMAIN WAREHOUSE STAGE FORMAT INTEGRATION "
+    "SECRET TABLESPACE SERVER TAG SHARE SESSION SYSTEM ACCOUNT PRIVILEGES COLLATION CAST OPERATOR VOLUME STATISTICS "
+    "FUNCTION PROCEDURE TASK PIPE"
+)
+_OBJECTS = _HARMLESS_OBJECTS | words("TABLE VIEW INDEX TRIGGER POLICY STREAM RULE SYNONYM MODEL")
+_NOT_COLUMNS = words(
+    "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PARTITION DEFAULT NOT IDENTITY CLUSTERING ROW SEARCH FULLTEXT "
+    "PROJECTION GENERATED"
+)
+_NAME = r"""(?:[\w$#]|"[^"]*"|`[^`]*`|\[[^\]]*\]|\$\{[^{}]*\}|\.|(?<=\w)-)+"""
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text.replace(" ", r"\s+").replace("NAME", f"({_NAME})"), re.I | re.S)
+
+
+_SEARCH_PATH = _pattern(r"set (?:local |session )?(?:search_path|schema)\s*(?:to\b|=)?\s*(.+)")
+_USE = _pattern(r"(?:use|set) (?:(database|catalog|schema|namespace) )?NAME")
+_CURRENT_SCHEMA = _pattern(r"alter session set current_schema\s*=\s*NAME")
+_RENAME = _pattern(r"NAME (?:to|and) NAME")
+_SET_SCHEMA = _pattern(r"alter (?:table|view|materialized view) (?:if exists )?NAME set schema NAME")
+_TRANSFER = _pattern(r"alter schema NAME transfer NAME")
+_DROP = _pattern(r"drop (?:\w+ )?(?:table|view) (?:if exists )?(.+?)(?: (?:cascade|restrict|purge|sync|on)\b.*)?")
+# Another name for a table's columns.
+_WINDOW_ON = _pattern(
+    r"create (?:or replace )?(?:public )?(?:stream|synonym) (?:if not exists )?NAME (?:.*?\bon (?:table|view)|for) NAME.*"
+)
+_UNLOAD = _pattern(r"unload\s*\(\s*('(?:[^'\\]|\\.|'')*'|\$\$.*?\$\$).*")
+_UNLOAD_QUERY = _pattern(r"unload\s*(\(.*\)) to '.*")
+
+
+def command(text: str, said: Sequence[str], start: int, dialect: str) -> list[plan.Statement] | None:
+    """What the statement does, or None if it takes the parser to say."""
+    first = said[0]
+    if first == "SET" and (match := _SEARCH_PATH.fullmatch(text)):
+        names = [name.strip(" \t\r\n'") for name in match[1].split(",")]
+        return [plan.Use(schemas=tuple(table_name(name) for name in names if "$user" not in name))]
+    if first == "USE" or list(said[:2]) == ["SET", "CATALOG"]:
+        return _use(_USE.fullmatch(text), dialect)
+    if first in _HARMLESS or (first == "LOAD" and list(said[1:2]) != ["DATA"]):
+        return []
+    if first in ("RENAME", "EXCHANGE"):
+        pairs = _RENAME.findall(text.split(None, 2)[-1] if said[1:2] in (["TABLE"], ["TABLES"]) else text)
+        return [plan.Rename(table_name(a, start), table_name(b, start), start, first == "EXCHANGE") for a, b in pairs]
+    if first == "SP_RENAME":
+        return _sp_rename(re.findall(r"'([^']*)'", text), start)
+    if first == "DROP":
+        match = _DROP.fullmatch(text)
+        return [plan.Drop(table_name(name.strip())) for name in match[1].split(",")] if match else []
+    if first in ("CREATE", "ALTER"):
+        return _create_or_alter(text, said, start)
+    return None
+
+
+def parsable(fragment: Fragment, said: Sequence[str]) -> Fragment:
+    """The same reads and writes, in a form that sqlglot knows."""
+    text = fragment.text
+    if said[0] in ("REPLACE", "UPSERT"):
+        return fragment.rewritten([(0, len(said[0]), "insert")])
+    if said[0] == "UNLOAD" and (match := _UNLOAD.fullmatch(text)):
+        quote = 2 if match[1][0] == "$" else 1
+        inner = fragment.slice(match.start(1) + quote, match.end(1) - quote)
+        return inner.rewritten([(*escape.span(), "'") for escape in re.finditer(r"''|\\'", inner.text)])
+    if said[0] == "UNLOAD" and (match := _UNLOAD_QUERY.fullmatch(text)):
+        return fragment.slice(*match.span(1))
+    if said[0] == "CREATE" and (match := _WINDOW_ON.fullmatch(text)):
+        edits = [(0, match.start(1), "create view "), (match.end(1), match.start(2), " as select * from ")]
+        return fragment.rewritten([*edits, (match.end(2), len(text), "")])
+    if said[0] == "COPY" and said[-1] == "FROM":
+        return fragment.rewritten([(len(text) - len("stdin"), len(text), "'stdin'")])
+    return fragment
+
+
+def _use(match: re.Match[str] | None, dialect: str) -> list[plan.Statement]:
+    if match is None:  # USE ROLE, USE WAREHOUSE
+        return []
+    kind, name = (match[1] or "").lower(), table_name(match[2])
+    is_database = kind == "catalog" or (kind in ("", "database") and dialect in ("snowflake", "tsql"))
+    if len(name.keys) > 1:
+        database = replace(name, keys=name.keys[:1], parts=name.parts[:1])
+        return [plan.Use(database, (replace(name, keys=name.keys[1:], parts=name.parts[1:]),))]
+    return [plan.Use(name, ()) if is_database else plan.Use(schemas=(name,))]
+
+
+def _sp_rename(strings: list[str], start: int) -> list[plan.Statement]:
+    kind = strings[2].lower() if len(strings) > 2 else "object"
+    if len(strings) < 2 or kind not in ("object", "column"):
+        return []
+    old, new = table_name(strings[0], start), table_name(strings[1], start)
+    if kind == "object":
+        return [plan.Rename(old, new, start)]
+    edit = plan.ColumnEdit("rename", plan.Name(old.keys[-1], old.parts[-1]), plan.Name(new.keys[-1], new.parts[-1]))
+    return [plan.Alter(replace(old, keys=old.keys[:-1], parts=old.parts[:-1]), (edit,), start)] if old.keys[1:] else []
+
+
+def _create_or_alter(text: str, said: Sequence[str], start: int) -> list[plan.Statement] | None:
+    if match := _CURRENT_SCHEMA.fullmatch(text):
+        return [plan.Use(schemas=(table_name(match[1]),))]
+    moved = _SET_SCHEMA.fullmatch(text)
+    if moved or (moved := _TRANSFER.fullmatch(text)):
+        name, schema = map(table_name, moved.groups() if moved.re is _SET_SCHEMA else moved.groups()[::-1])
+        to = plan.TableName(schema.keys + name.keys[-1:], schema.parts + name.parts[-1:], start, start)
+        return [plan.Rename(name, to, start)]
+    kind = next((word for word in said[1:8] if word in _OBJECTS), "")
+    if kind in _HARMLESS_OBJECTS or (said[0] == "ALTER" and kind not in ("TABLE", "VIEW")):
+        return []
+    if said[0] == "ALTER":
+        pairs = zip(said[2:], [*said[3:], ""], strict=True)
+        verbs = ("ADD", "DROP", "MODIFY", "CHANGE", "RENAME", "SWAP", "TYPE", "REPLACE", "UPDATE", "DELETE")
+        touches = any(
+            word in verbs and after not in _NOT_COLUMNS and after not in ("CASCADE", "SET", "NO", "RESTRICT")
+            for word, after in pairs
+        )
+        partitions = "PARTITION" in said and "COLUMN" not in said and "COLUMNS" not in said
+        return None if (touches and not partitions) or "SELECT" in said or _retypes(said) else []
+    return None
+
+
+def _retypes(said: Sequence[str]) -> bool:
+    """T-SQL's `alter column c int` has no keyword for it."""
+    return "COLUMN" in said and not {"SET", "DROP", "ADD", "COMMENT"} & set(said)

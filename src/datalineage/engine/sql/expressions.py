@@ -1,0 +1,487 @@
+"""Lower scalar expressions. Any node that has no rule of its own is a call of its children."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, Literal
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from datalineage.engine import plan, types
+from datalineage.engine.dialects import words
+from datalineage.engine.sql.lowering import Lowering, type_text
+from datalineage.models import Role
+
+_DATE_PART = re.compile(
+    r"(?:iso|epoch_?)?(?:(?:nano|micro|milli)?second|minute|hour|day|week(?:day)?|month|quarter|year|decade|century)s?"
+    r"|day_?of_?\w+|week_?of_?\w+|(?:sun|mon|tues|wednes|thurs|fri|satur)day|epoch|date|time|timezone\w*"
+    r"|y+|m+|d+|h+|s+|q+|w+|wk|ww|mi|n|ms|us|ns|dy|dw|dow|doy|isodow|min|mon|sec|hr|yr|qtr",
+    re.I,
+)
+_CHAINS = (exp.And, exp.Or, exp.Add, exp.Sub, exp.Mul, exp.DPipe)
+_PLAIN_ARGS = words("this expression expressions")
+# Leaves that are part of a call's spelling rather than arguments.
+_SPELLING = (exp.Var, exp.DataType, exp.JSONPath)
+_GENERATORS = words(
+    "stack json_tuple inline inline_outer regexp_split_to_table string_to_table json_array_elements "
+    "json_array_elements_text jsonb_array_elements jsonb_array_elements_text json_each json_each_text jsonb_each "
+    "jsonb_each_text json_object_keys jsonb_object_keys jsonb_path_query generate_subscripts regexp_matches arrayjoin"
+)
+_STEERING: dict[type, dict[str, Role]] = {
+    exp.If: {"this": Role.CONDITIONAL},
+    exp.Case: {"this": Role.CONDITIONAL},
+    exp.Filter: {"expression": Role.CONDITIONAL},
+    exp.Order: {"expressions": Role.SORT},
+    exp.Limit: {"expression": Role.CONDITIONAL},
+    exp.HavingMax: {"expression": Role.SORT},
+    exp.ArgMax: {"expression": Role.SORT},
+    exp.ArgMin: {"expression": Role.SORT},
+}
+
+
+def lower_expr(lowering: Lowering, node: exp.Expr) -> plan.Expr:
+    return _rule(type(node))(lowering, node)
+
+
+def lower_all(lowering: Lowering, nodes: Iterable[exp.Expr] | None) -> tuple[plan.Expr, ...]:
+    return tuple([lower_expr(lowering, node) for node in nodes or ()])
+
+
+def lower_clause(lowering: Lowering, clause: exp.Expr | None) -> plan.Expr | None:
+    return None if clause is None else lower_expr(lowering, clause.this)
+
+
+def all_of(*terms: plan.Expr | None) -> plan.Expr | None:
+    present = tuple(term for term in terms if term is not None)
+    return plan.Call("and", present) if len(present) > 1 else present[0] if present else None
+
+
+def lower_items(lowering: Lowering, nodes: Iterable[exp.Expr]) -> tuple[plan.Item, ...]:
+    items: list[plan.Item] = []
+    block = lowering.block
+    for node in nodes:
+        aggregates, block.each = block.aggregates, None
+        inner = node.this if isinstance(node, exp.Alias | exp.Aliases) else node
+        expr = lower_expr(lowering, inner)
+        aggregated, each = block.aggregates > aggregates, block.each
+        if isinstance(node, exp.Aliases):  # posexplode(a) as (pos, value)
+            items += [plan.Item(plan.Call(name.key, (expr,)), name, True) for name in lowering.names(node.expressions)]
+        elif inner is not node:
+            items.append(plan.Item(expr, lowering.name(node.args["alias"]), True, aggregated, each))
+        elif each or isinstance(expr, plan.Star):
+            items.append(plan.Item(expr, None, False, aggregated, each))
+        else:
+            items.append(plan.Item(expr, _default_name(lowering, node, expr, len(items)), False, aggregated))
+    block.each = None
+    return tuple(items)
+
+
+def _default_name(lowering: Lowering, node: exp.Expr, expr: plan.Expr, number: int) -> plan.Name:
+    dialect = lowering.rules.name
+    if isinstance(expr, plan.Ref):
+        return plan.Name(expr.path[-1], expr.text)
+    if isinstance(expr, plan.Member):
+        return plan.Name(expr.name.key, expr.name.text)
+    if isinstance(expr, plan.Cast) and dialect in ("postgres", "redshift", "spark", "databricks"):
+        return _default_name(lowering, node.unnest().this, expr.arg, number)
+    if isinstance(node, exp.Explode) and dialect in ("spark", "databricks", "hive"):
+        return lowering.made_up("col")
+    if dialect in ("postgres", "redshift"):
+        inner = node.unnest() if not isinstance(node, exp.Subquery) else node.this
+        while isinstance(inner, exp.Window | exp.Filter | exp.WithinGroup):
+            inner = inner.this
+        if isinstance(inner, exp.Select) and inner.selects and inner.selects[0].output_name:
+            return lowering.made_up(inner.selects[0].output_name)
+        if isinstance(inner, exp.Func) and not isinstance(inner, exp.Binary):
+            called = re.match(r"\w+", inner.sql("postgres"))
+            return lowering.made_up(called[0].lower() if called else "?column?")
+    elif isinstance(node, exp.JSONExtract) and dialect == "databricks":
+        return lowering.made_up(re.split(r"\W+", node.expression.sql().strip("'"))[-1])
+    elif dialect in ("duckdb", "snowflake", "mysql", "clickhouse", "spark", "databricks") and not node.find(exp.Query):
+        text = "count_star()" if dialect == "duckdb" and expr == _COUNT_ROWS else node.sql(lowering.rules.parser)
+        return lowering.made_up(text.lower()[:200])
+    return lowering.made_up(f"f{number}_" if dialect == "bigquery" else f"_col{number}")
+
+
+def reference(lowering: Lowering, parts: list[exp.Expr], soft: bool = False) -> plan.Ref:
+    path = tuple([lowering.key(part) for part in parts])
+    last = parts[-1]
+    start, end = lowering.span(last)
+    if len(parts) > 1:
+        start = min(start, lowering.span(parts[0])[0])
+        path = path[1:] if path[0] in lowering.pattern_variables else path
+    text = lowering.rules.spelling(last.name, bool(last.args.get("quoted")))
+    return plan.Ref(path, text, start, end, soft or path[0] in lowering.variables)
+
+
+def _column(lowering: Lowering, node: exp.Column) -> plan.Expr:
+    args = node.args
+    this = args["this"]
+    qualifier = [args[part] for part in ("catalog", "db", "table") if args.get(part)] if "table" in args else []
+    if type(this) is exp.Identifier:
+        if lowering.placeholders.names and any(lowering.placeholders.marks(part.name) for part in [*qualifier, this]):
+            return _placeholder(lowering, node, qualifier)
+        # `day` in `my_datediff(day, a, b)` may be a column or a keyword.
+        keyword = not qualifier and isinstance(node.parent, exp.Func) and _DATE_PART.fullmatch(this.name)
+        return reference(lowering, [*qualifier, this], bool(keyword))
+    if isinstance(this, exp.Star):
+        return _star(lowering, this, tuple(lowering.key(part) for part in qualifier))
+    inner = lower_expr(lowering, this)
+    if not qualifier:
+        return inner
+    whole = reference(lowering, qualifier)
+    if isinstance(inner, plan.Position):  # t.$1
+        return plan.Call(f"position {inner.number}", (plan.Star(whole.start, whole.end, whole.path),))
+    return plan.Call("element", (whole, inner))
+
+
+def _placeholder(lowering: Lowering, node: exp.Column, qualifier: list[exp.Expr]) -> plan.Expr:
+    if not lowering.placeholders.marks(node.name):
+        return reference(lowering, [*qualifier[-1:], node.this] if qualifier[1:] else [node.this])
+    text = lowering.placeholders.restored(node.name)
+    child, parent = node, node.parent
+    while parent and not isinstance(parent, exp.Query):
+        # Compared with a real column, or as a count, it can only be a value: `day = ${day}`.
+        if isinstance(parent, exp.Limit | exp.Offset | exp.Interval | exp.Partition | exp.Values):
+            return plan.Constant(text)
+        if isinstance(parent, exp.Predicate):
+            others = (c for side in parent.iter_expressions() if side is not child for c in side.find_all(exp.Column))
+            if not qualifier and any(not lowering.placeholders.marks(column.name) for column in others):
+                return plan.Constant(text)
+            break
+        child, parent = parent, parent.parent
+    return plan.Dynamic(text, *lowering.span(node.this))
+
+
+def _star(
+    lowering: Lowering, node: exp.Star, qualifier: tuple[str, ...] = (), of: plan.Expr | None = None
+) -> plan.Star:
+    start, end = lowering.span(node)
+    args = node.args
+    if not any(args.values()):
+        return plan.Star(start, end, qualifier, of)
+    ilike = args.get("ilike")
+    return plan.Star(
+        start,
+        end,
+        qualifier,
+        of,
+        exclude=tuple(_named_column(lowering, column) for column in args.get("except_") or ()),
+        replace=lower_items(lowering, args.get("replace") or ()),
+        rename=tuple(
+            (_named_column(lowering, a.this), lowering.name(a.args["alias"])) for a in args.get("rename") or ()
+        ),
+        pattern=f"(?i){_like_pattern(ilike.name)}" if ilike else None,
+    )
+
+
+def _named_column(lowering: Lowering, node: exp.Expr) -> plan.Ref:
+    return reference(lowering, list(node.parts) if isinstance(node, exp.Column | exp.Dot) else [node])
+
+
+def _like_pattern(like: str) -> str:
+    pieces = ({"%": ".*", "_": "."}.get(piece, re.escape(piece[-1])) for piece in re.findall(r"\\.|.", like, re.S))
+    return f"^{re.sub(r'(?:[.][*])+', '.*', ''.join(pieces))}$"
+
+
+def _name_filter(node: exp.Expr) -> str:
+    """A regular expression for the column names that COLUMNS() or `* LIKE` picks. "(" if we cannot tell."""
+    if node.is_string:
+        return node.name
+    if isinstance(node, exp.Lambda | exp.Paren):
+        return _name_filter(node.this)
+    negated = isinstance(node, exp.Not) or bool(node.args.get("negate"))
+    node = node.this if isinstance(node, exp.Not) else node
+    if isinstance(node, exp.Like | exp.ILike | exp.SimilarTo | exp.RegexpFullMatch) and node.expression.is_string:
+        text = node.expression.name
+        pattern = _like_pattern(text) if isinstance(node, exp.Like | exp.ILike) else f"^(?:{text})$"
+        return "(?i)" * isinstance(node, exp.ILike) + (f"^(?!{pattern})" if negated else pattern)
+    return "("
+
+
+def _columns(lowering: Lowering, node: exp.Columns) -> plan.Expr:
+    this = node.this
+    if isinstance(this, exp.Array) and all(entry.is_string for entry in this.expressions):
+        names = [entry.name for entry in this.expressions]
+        lowering.block.lets += [
+            plan.Item(plan.Ref((name.lower(),), name, *lowering.span(entry)))
+            for name, entry in zip(names, this.expressions, strict=True)
+        ]
+        star = plan.Star(*lowering.span(this), pattern=f"(?i)^(?:{'|'.join(map(re.escape, names))})$")
+    elif not this.is_string and isinstance(inner := lower_expr(lowering, this), plan.Star):
+        star = inner
+    else:
+        star = plan.Star(*lowering.span(this), pattern=_name_filter(this))
+    if node.args.get("unpack"):
+        return star
+    lowering.block.each = star = replace(star, each=True)
+    return star
+
+
+def _like(lowering: Lowering, node: exp.Expr) -> plan.Expr:
+    if node.this.is_star and isinstance(star := lower_expr(lowering, node.this), plan.Star):
+        return replace(star, pattern=_name_filter(node))
+    return _call(lowering, node)
+
+
+def _apply(lowering: Lowering, node: exp.Apply) -> plan.Expr:
+    inner = lower_expr(lowering, node.this)
+    if isinstance(inner, plan.Star):
+        lowering.block.each = inner = replace(inner, each=True)
+    return plan.Call("apply", (inner, lower_expr(lowering, node.expression)))
+
+
+def _dot(lowering: Lowering, node: exp.Dot) -> plan.Expr:
+    left, right = node.this, node.expression
+    names = (
+        list(left.flatten()) if isinstance(left, exp.Dot) else left.parts if isinstance(left, exp.Column) else [left]
+    )
+    dotted = all(isinstance(name, exp.Identifier) for name in names)
+    if isinstance(right, exp.Func):
+        call = lower_expr(lowering, right)
+        if not dotted:
+            return plan.Call("method", (lower_expr(lowering, left), call))
+        if isinstance(right, exp.Anonymous):
+            own, owner = lowering.reads.pop(), reference(lowering, names)
+            parts = tuple(lowering.placeholders.restored(name.name) for name in names)
+            lowering.read(replace(own, keys=owner.path + own.keys, parts=parts + own.parts))
+        # In DuckDB, `a.lower()` is a call on a column; elsewhere `a` is the function's schema.
+        chained = lowering.rules.name == "duckdb"
+        return plan.Call("method", (reference(lowering, names, True) if chained else plan.Constant(left.sql()), call))
+    base = reference(lowering, names) if dotted else lower_expr(lowering, left)
+    if isinstance(right, exp.Star):
+        return _star(lowering, right, of=base)
+    if not isinstance(right, exp.Identifier):
+        return plan.Call("element", (base, lower_expr(lowering, right)))
+    return reference(lowering, [*names, right]) if dotted else plan.Member(base, lowering.name(right))
+
+
+def _identifier(lowering: Lowering, node: exp.Identifier) -> plan.Expr:
+    return reference(lowering, [node]) if lowering.key(node) in lowering.params else plan.Constant(repr(node.name))
+
+
+def _dynamic_identifier(lowering: Lowering, node: exp.DynamicIdentifier) -> plan.Expr:
+    if not node.this.is_string:
+        return plan.Dynamic(node.sql("snowflake"), *lowering.span(node))
+    parts = node.this.name.split(".")
+    path = tuple(lowering.rules.key(part.strip('"'), part.startswith('"')) for part in parts)
+    return plan.Ref(path, parts[-1].strip('"'), *lowering.span(node.this))
+
+
+def _literal(lowering: Lowering, node: exp.Literal) -> plan.Expr:
+    text = node.args["this"]
+    if node.args["is_string"]:
+        return plan.Constant(repr(lowering.placeholders.restored(text)), types.TEXT_CONSTANT)
+    return plan.Constant(str(text), "int" if str(text).isdigit() else "number")
+
+
+def _parameter(lowering: Lowering, node: exp.Expr) -> plan.Expr:
+    numbered = isinstance(node, exp.PositionalColumn) or lowering.rules.name == "snowflake"
+    if numbered and isinstance(node.this, exp.Literal) and node.name.isdigit():
+        return plan.Position(int(node.name), *lowering.span(node.this))
+    return plan.Constant(f"@{node.name!r}")
+
+
+def _with_params(lowering: Lowering, params: Iterable[exp.Expr], body: Iterable[exp.Expr]) -> plan.Lambda:
+    keys = tuple(lowering.key(param.this if isinstance(param, exp.Cast) else param) for param in params)
+    outer, lowering.params = lowering.params, lowering.params.union(keys)
+    lowered = plan.Lambda(keys, plan.Call("body", lower_all(lowering, body)))
+    lowering.params = outer
+    return lowered
+
+
+def _comprehension(lowering: Lowering, node: exp.Comprehension) -> plan.Expr:
+    params = filter(None, (node.expression, node.args.get("position")))
+    function = _with_params(lowering, params, filter(None, (node.this, node.args.get("condition"))))
+    return plan.Call("comprehension", (lower_expr(lowering, node.args["iterator"]), function))
+
+
+def _cast(lowering: Lowering, node: exp.Cast) -> plan.Expr:
+    arg = lower_expr(lowering, node.this)
+    extra = [value for key, value in node.args.items() if key not in ("this", "to") and isinstance(value, exp.Expr)]
+    if extra:
+        arg = plan.Call("format", (arg, *lower_all(lowering, extra)))
+    return plan.Cast(arg, type_text(node.args.get("to")), "?" * isinstance(node, exp.TryCast))
+
+
+def _subquery(lowering: Lowering, node: exp.Expr) -> plan.Expr:
+    inner = node.unnest()
+    if not isinstance(inner, exp.Query | exp.Table | exp.Values | exp.Pivot):
+        return lower_expr(lowering, inner)
+    query, parent = lowering.query(lowering, node), node.parent
+    if isinstance(parent, exp.Exists):
+        return plan.Subquery(query, "exists")
+    kind = str(inner.args.get("kind") or "").upper() if isinstance(inner, exp.Select) else ""
+    if kind == "VALUE" and isinstance(query, plan.Select) and isinstance(star := query.items[0].expr, plan.Star):
+        query = replace(query, items=(plan.Item(star.of, plan.Name("", "")),)) if star.of else query
+    if kind == "STRUCT" or inner.args.get("for_"):
+        return plan.Subquery(query, "struct")
+    return plan.Subquery(query, "table" if isinstance(inner, exp.Table) or isinstance(parent, exp.Kwarg) else "scalar")
+
+
+def _struct(lowering: Lowering, node: exp.Struct) -> plan.Expr:
+    items = []
+    for number, entry in enumerate(node.expressions):
+        if isinstance(entry, exp.PropertyEQ) and isinstance(entry.this, exp.Identifier | exp.Literal):
+            items.append(plan.Item(lower_expr(lowering, entry.expression), lowering.name(entry.this), True))
+        elif isinstance(entry, exp.Alias):
+            items.append(plan.Item(lower_expr(lowering, entry.this), lowering.name(entry.args["alias"]), True))
+        else:
+            expr = lower_expr(lowering, entry)
+            name = None if isinstance(expr, plan.Star) else _default_name(lowering, entry, expr, number)
+            items.append(plan.Item(expr, name))
+    return plan.Record(tuple(items))
+
+
+def _window(lowering: Lowering, node: exp.Window) -> plan.Expr:
+    aggregates = lowering.block.aggregates
+    args = [lower_expr(lowering, node.this)]
+    # The window's own function is no aggregate of the query, though one inside it is: `sum(sum(x)) over ()`.
+    lowering.block.aggregates = max(lowering.block.aggregates - 1, aggregates)
+    windows, seen = [node], set()
+    while (base := windows[-1].args.get("alias")) and base.name.lower() not in seen:
+        seen.add(base.name.lower())
+        windows += filter(None, [lowering.block.windows.get(base.name.lower())])
+    for clause in ("partition_by", "order", "spec"):
+        value = next(filter(None, (window.args.get(clause) for window in windows)), [])
+        parts = lower_all(lowering, value if isinstance(value, list) else [value])
+        args.append(plan.Steer(Role.WINDOW, plan.Call(clause, parts)))
+    return plan.Call("window", tuple(args), str(node.args.get("first") or ""), "window")
+
+
+def _within_group(lowering: Lowering, node: exp.WithinGroup) -> plan.Expr:
+    if isinstance(node.this, exp.PercentileCont | exp.PercentileDisc | exp.Mode):  # The sort key is the value.
+        args = lower_all(lowering, [node.this, *node.expression.expressions])
+        return plan.Call("withingroup", args, "", "aggregate")
+    return _call(lowering, node)
+
+
+def _inline_alias(lowering: Lowering, node: exp.Alias) -> plan.Expr:
+    expr = lower_expr(lowering, node.this)
+    if lowering.rules.name == "clickhouse":  # Any expression can be given a name for the whole query.
+        lowering.block.lets.append(plan.Item(expr, lowering.name(node.args["alias"]), True))
+    return plan.Call("as", (expr,), repr(node.alias)) if lowering.rules.name != "clickhouse" else expr
+
+
+def _chain(lowering: Lowering, node: exp.Expr) -> plan.Expr:
+    """`a or b or c ...` is one call, however long."""
+    kind = type(node)
+    regroups = kind is exp.And or kind is exp.Or
+    operands, pending = [], [(node, True)]
+    while pending:
+        current, leftmost = pending.pop()
+        while type(current) is exp.Paren:
+            current = current.this
+        if type(current) is kind and (leftmost or regroups):
+            pending += [(current.expression, False), (current.this, leftmost)]
+        else:
+            operands.append(current)
+    return plan.Call(node.key, lower_all(lowering, operands))
+
+
+_COUNT_ROWS = plan.Call("count", (), "", "aggregate")
+
+
+def _count(lowering: Lowering, node: exp.Count) -> plan.Expr:
+    if node.this is None or (type(node.this) is exp.Star and not any(node.this.args.values())):
+        lowering.block.aggregates += 1
+        return _COUNT_ROWS
+    return _call(lowering, node)
+
+
+def _anonymous(lowering: Lowering, node: exp.Anonymous | exp.AnonymousAggFunc) -> plan.Expr:
+    name = node.name.lower()
+    if name == "values" and lowering.rules.name == "mysql" and node.expressions:  # the row that was to be inserted
+        column = lowering.name(node.expressions[0])
+        return plan.Ref(("excluded", column.key), column.text, column.start, column.end)
+    args = lower_all(lowering, [*node.expressions, *(node.args.get("params") or ())])
+    lowering.read(plan.TableName((name,), (node.name,), *lowering.span(node), function=True))
+    aggregate = isinstance(node, exp.AggFunc)
+    lowering.block.aggregates += aggregate
+    return plan.Call(
+        "call", args, repr(name), "generator" if name in _GENERATORS else "aggregate" if aggregate else "scalar"
+    )
+
+
+@cache
+def _kind(cls: type) -> Literal["scalar", "aggregate", "generator"]:
+    if issubclass(cls, exp.AggFunc):
+        return "aggregate"
+    return "generator" if issubclass(cls, exp.Explode | exp.Inline | exp.ExplodingGenerateSeries) else "scalar"
+
+
+def _call(lowering: Lowering, node: exp.Expr) -> plan.Expr:
+    args: list[plan.Expr] = []
+    detail = ""
+    cls = type(node)
+    steering = _STEERING.get(cls)
+    entries = node.args.items()
+    for key, value in (
+        entries if next(iter(node.args), "this") == "this" else sorted(entries, key=lambda e: e[0] != "this")
+    ):
+        if value is None or value is False:
+            continue
+        for child in value if type(value) is list else (value,):
+            if not isinstance(child, exp.Expr):
+                detail += f" {key}={child!r}".lower()
+            elif isinstance(child, _SPELLING) and not _is_column(key, child):
+                detail += f" {key}={_spelling(child)!r}"
+            else:
+                arg = reference(lowering, [child], True) if type(child) is exp.Var else lower_expr(lowering, child)
+                args.append(plan.Steer(steering[key], arg) if steering and key in steering else arg)
+                if key not in _PLAIN_ARGS:
+                    detail += f" {key}"
+    kind = _kind(cls)
+    if kind == "aggregate":
+        lowering.block.aggregates += 1
+    elif cls is exp.Inline:
+        detail += " inline"
+    return plan.Call(node.key, tuple(args), detail, kind)
+
+
+def _is_column(key: str, node: exp.Expr) -> bool:
+    """The parser takes any bare word for a date part, even where `date_trunc(grain, at)` reads a column."""
+    return key == "unit" and type(node) is exp.Var and not _DATE_PART.fullmatch(node.name)
+
+
+def _spelling(node: exp.Expr) -> str:
+    if isinstance(node, exp.JSONPath):
+        return node.sql()
+    return type_text(node) if isinstance(node, exp.DataType) else node.name.lower()
+
+
+_Rule = Callable[[Lowering, Any], plan.Expr]
+_RULES: list[tuple[type | tuple[type, ...], _Rule]] = [
+    (exp.Column, _column),
+    (exp.Literal, _literal),
+    (exp.Null, lambda lowering, node: plan.Constant("NULL", "null")),
+    (exp.Boolean, lambda lowering, node: plan.Constant(str(node.this), "boolean")),
+    (exp.Var, lambda lowering, node: plan.Constant(node.name.upper())),
+    ((exp.RawString, exp.National), lambda lowering, node: plan.Constant(repr(node.name), types.TEXT_CONSTANT)),
+    ((exp.Paren, exp.Where), lambda lowering, node: lower_expr(lowering, node.this)),
+    (exp.Star, _star),
+    (exp.Columns, _columns),
+    (exp.Apply, _apply),
+    ((exp.Like, exp.ILike, exp.SimilarTo), _like),
+    (exp.Dot, _dot),
+    (exp.Identifier, _identifier),
+    (exp.DynamicIdentifier, _dynamic_identifier),
+    ((exp.Parameter, exp.Placeholder, exp.SessionParameter, exp.PositionalColumn), _parameter),
+    (exp.Lambda, lambda lowering, node: _with_params(lowering, node.expressions, [node.this])),
+    (exp.Comprehension, _comprehension),
+    (exp.Cast, _cast),
+    ((exp.Query, exp.Table, exp.Values), _subquery),
+    (exp.Struct, _struct),
+    (exp.Window, _window),
+    (exp.WithinGroup, _within_group),
+    (exp.Alias, _inline_alias),
+    (_CHAINS, _chain),
+    (exp.Count, _count),
+    ((exp.Anonymous, exp.AnonymousAggFunc), _anonymous),
+]
+
+
+@cache
+def _rule(cls: type) -> _Rule:
+    return next((rule for kinds, rule in _RULES if issubclass(cls, kinds)), _call)

@@ -1,0 +1,1 @@
+"""One graph across tools: names stitched together, bound in dependency order."""

@@ -1,0 +1,121 @@
+"""Bind one node: run its steps through the engine, and combine them into its schema."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from datalineage.engine import plan, schema, types
+from datalineage.engine.bind.context import Problem
+from datalineage.engine.bind.tables import (
+    BoundWrite,
+    Input,
+    bind_change,
+    bind_definition,
+    merged,
+    with_causes,
+    with_changes,
+)
+from datalineage.engine.bind.values import ROWS, Relation, scanned
+from datalineage.engine.fingerprint import digest
+from datalineage.engine.schema import Schema
+from datalineage.graph.nodes import Node, Step
+
+# A proposed change to a table. None means that the table is gone.
+Edit = Callable[[Schema], Schema | None]
+
+
+@dataclass(slots=True, eq=False)
+class Bound:
+    """An `observed` schema goes back to a catalog, which may be older than the code."""
+
+    schema: Schema | None
+    writes: list[tuple[Step, BoundWrite]] = field(default_factory=list)
+    observed: bool = False
+    _scans: dict[bool, Relation] = field(default_factory=dict)
+
+    def scan(self, table: str, any_case: bool) -> Relation | None:
+        if self.schema is not None and any_case not in self._scans:
+            self._scans[any_case] = scanned(table, self.schema, any_case)
+        return self._scans.get(any_case)
+
+    def problems(self) -> list[tuple[Step, Problem]]:
+        return [(step, problem) for step, write in self.writes for problem in write.problems]
+
+
+# What a node's input looks like. None while that is still being worked out, inside a cycle.
+Lookup = Callable[[Node], Bound | None]
+
+
+def listed_schema(node: Node) -> Schema | None:
+    asset = node.declared
+    if asset is None or asset.listed is None:
+        return None
+    key = asset.rules.key
+    return schema.stored_schema(
+        node.id, ((key(name), name, types.normal(t)) for name, t in asset.listed), asset.content
+    )
+
+
+def outside_schema(node: Node) -> Schema:
+    """All that is known of a table without its code."""
+    if listed := listed_schema(node):
+        return listed
+    notes = node.declared.notes if node.declared and node.kind in ("source", "seed") else ()
+    documented = {note.name.lower(): (note.name.lower(), note.name, "") for note in notes if "." not in note.name}
+    return replace(schema.open_schema(node.id), columns=schema.stored_schema(node.id, documented.values()).columns)
+
+
+def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
+    bound = Bound(None)
+    bound.observed = any(other.observed for other in map(lookup, node.bound_inputs) if other)
+
+    def inputs(step: Step, own: Bound | None = None) -> list[Input]:
+        any_case = step.code.rules.case == "any"
+        found = [
+            (n, (own if n is node and own else lookup(n)) or Bound(outside_schema(n))) if n else None
+            for n in step.inputs
+        ]
+        return [(entry[0].id, entry[1].scan(entry[0].id, any_case)) if entry else ("", None) for entry in found]
+
+    def change(current: Schema, steps: list[Step]) -> Schema:
+        own = Bound(schema.symbolic(node.id, current)) if any(node in step.inputs for step in steps) else None
+        writes = [
+            (step, bind_change(node.id, current, step.statement, step.code.rules, inputs(step, own)))
+            for step in steps
+            if isinstance(step.statement, plan.Write)
+        ]
+        bound.writes += writes
+        return with_changes(current, [write for _, write in writes])
+
+    definitions = [step for step in node.steps if step.defines]
+    # In a cycle, a definition that needs none of the others gives the first shape.
+    ready = [step for step in definitions if all(lookup(other) for other in step.inputs if other)]
+    schemas = []
+    for step in ready or definitions:
+        assert isinstance(step.statement, plan.Write)
+        result, write = bind_definition(
+            node.id, step.statement, step.code.rules, inputs(step), lambda: listed_schema(node)
+        )
+        schemas.append(result)
+        bound.writes.append((step, write))
+    if not schemas or any(unread.defines for _, unread in node.unread()):
+        schemas.append(outside_schema(node))
+        bound.observed = bound.observed or not schemas[-1].rests
+    current = merged(schemas)
+
+    others = [step for step in node.steps if not step.defines]
+    for step in sorted(others, key=lambda step: not any(step.code is d.code for d in definitions)):
+        if isinstance(step.statement, plan.Alter):
+            for column in step.statement.edits:
+                current = schema.edited(node.id, current, column)
+        elif step.early:
+            current = change(current, [step])
+    if node.guards:
+        steering = {digest(repr(guard.schema)) for guard in map(lookup, node.guards) if guard}
+        current = with_causes(current, {ROWS: steering})
+
+    bound.schema = edit(current) if edit else current
+    if bound.schema is not None:
+        bound.schema = change(bound.schema, [step for step in others if not step.early])
+    return bound

@@ -1,0 +1,35 @@
+"""From a snapshot of files to a graph."""
+
+from collections.abc import Callable
+
+from datalineage.engine.dialects import dialect as find_rules
+from datalineage.engine.plan import Script
+from datalineage.engine.request import SqlRequest
+from datalineage.graph.graph import Graph
+from datalineage.graph.stitch import stitch
+from datalineage.sources.lower import lower_all
+from datalineage.sources.protocol import Findings, Project, installed_sources
+from datalineage.sources.settings import load_settings, path_matcher
+from datalineage.sources.snapshot import Snapshot
+from datalineage.store.cache import PlanCache
+
+# Called with what is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
+
+
+def build(snapshot: Snapshot, dialect: str | None, cache: PlanCache, progress: Progress) -> Graph:
+    settings = load_settings(snapshot)
+    chosen = dialect or settings.dialect
+    excluded = path_matcher(settings.exclude)
+    files = [path for path in snapshot.files if not excluded(path)]
+    project = Project(snapshot, files, settings, find_rules(chosen) if chosen else None)
+    findings = Findings()
+    for source in installed_sources():
+        source.read(project, findings)
+
+    requests = [code.body for code in findings.code if isinstance(code.body, SqlRequest)]
+    lowered = iter(lower_all(requests, cache, lambda done, total: progress("Parsing", done, total)))
+    scripts = [(code, code.body if isinstance(code.body, Script) else next(lowered)) for code in findings.code]
+    nodes, declared = stitch(findings.assets, scripts)
+    pairs = [(asset, declared[asset.id]) for asset in findings.assets]
+    return Graph(nodes, pairs, findings.gaps, findings.assumptions, settings)

@@ -1,0 +1,133 @@
+"""What is known about an asset besides its code: owners, tags and how much it matters."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+from datalineage.engine.dialects import folded
+from datalineage.graph.find import Entry, Finder, label
+from datalineage.graph.graph import Graph
+from datalineage.graph.nodes import Node
+from datalineage.models import Asset, Column, Provenance
+from datalineage.sources.owners import FileOwners
+from datalineage.sources.protocol import ColumnNote, Declared
+
+_CRITICAL_TAG = re.compile(r"(?:(?:business|mission)[\W_]?)?critical(?:[\W_]path)?|tier[\W_]?(?:[01]|one)|p0", re.I)
+_TOP_TIER = re.compile(r"(?:tier[\W_]?)?[01]|one|gold|critical|high|p0|true", re.I)
+_TIER_KEYS = ("tier", "critical", "criticality", "is_critical")
+_PII_TAG = re.compile(
+    r"(?!no[nt]?[\W_])(?:.*[\W_])?(?:pii|phi|sensitive|personal[\W_]?data)(?:[\W_](?!false|no\b|none).*)?", re.I
+)
+_ML_TAG = re.compile(r"ml|ml[\W_]model|machine[\W_]learning", re.I)
+
+
+class Facts:
+    def __init__(self, graph: Graph, finder: Finder, owners: FileOwners) -> None:
+        self._graph, self._finder, self._file_owners = graph, finder, owners
+
+    @cached_property
+    def _declarations(self) -> dict[Node, list[Declared]]:
+        found: dict[Node, list[Declared]] = {}
+        for asset, node in self._graph.declared:
+            found.setdefault(node, []).append(asset)
+        return found
+
+    def tags(self, node: Node) -> list[str]:
+        return list(dict.fromkeys(tag for asset in self._declarations.get(node, ()) for tag in asset.tags))
+
+    def meta(self, node: Node) -> dict[str, Any]:
+        return {key: value for asset in self._declarations.get(node, ())[::-1] for key, value in asset.meta.items()}
+
+    def owners(self, node: Node) -> list[str]:
+        declared = next((asset.owners for asset in self._declarations.get(node, ()) if asset.owners), ())
+        return list(declared or (self._file_owners.of(node.path) if node.path else ()))
+
+    def why_critical(self, node: Node) -> str | None:
+        meta = self.meta(node)
+        if tag := next(filter(_CRITICAL_TAG.fullmatch, self.tags(node)), None):
+            return f"tagged {tag}"
+        if key := next((key for key in _TIER_KEYS if _TOP_TIER.fullmatch(str(meta.get(key)))), None):
+            return f"{key}: {str(meta[key]).lower()}"
+        if node.kind == "exposure" and meta.get("maturity") == "high":
+            return "maturity: high"
+        tags = [f"tag:{tag}" for tag in self.tags(node)]
+        return "listed in the settings" if _named(self._graph.settings.critical, [node.id, node.name, *tags]) else None
+
+    def is_dashboard(self, node: Node) -> bool:
+        return node.kind == "exposure" and self.meta(node).get("type") == "dashboard"
+
+    def is_ml(self, node: Node) -> bool:
+        exposed = node.kind == "exposure" and self.meta(node).get("type") == "ml"
+        return exposed or (node.kind != "test" and any(map(_ML_TAG.fullmatch, self.tags(node))))
+
+    def pii(self, node: Node, columns: Iterable[str] | None) -> list[str]:
+        """Which of these columns (or of all) are marked as personal data. A tag on the asset covers it whole."""
+        notes = self._notes(node)
+        schema = self._graph.base[node].schema if columns is None and self._graph.settings.pii else None
+        names = (
+            [*(n.name for n in notes.values()), *(c.name for c in (schema.columns if schema else ()))]
+            if columns is None
+            else columns
+        )
+        found = [
+            f"{node.name}.{name}"
+            for name in {name.lower(): name for name in names}.values()
+            if any(map(_PII_TAG.fullmatch, notes.get(name.lower(), ColumnNote(name)).tags))
+            or _named(self._graph.settings.pii, [f"{node.name}.{name}"])
+        ]
+        return found or [node.name] * (node.kind != "test" and any(map(_PII_TAG.fullmatch, self.tags(node))))
+
+    def asset(self, entry: Entry) -> Asset:
+        node, declared = entry
+        bound, notes = self._graph.base[node], self._notes(node)
+        schema = bound.schema
+        assert schema is not None
+        columns = {own.key: (own.name, own.type) for own in schema.columns}
+        if schema.rests:  # Whatever is documented or read is taken to exist.
+            listed = set(map(folded, columns))
+            extra = {
+                **{name: name for name in self._finder.columns_read(node)},
+                **{k: n.name for k, n in notes.items()},
+            }
+            columns |= {key: (name, "") for key, name in extra.items() if key not in listed}
+        if node.kind in ("exposure", "metric", "saved query"):
+            columns = {}
+        from_code = any(step.defines for step in node.steps)
+        place = node.location if declared is node.declared else None
+        relation = (declared and declared.relation) or node.relation
+        blank = ColumnNote("")
+        return Asset(
+            id=label(entry)[0],
+            name=label(entry)[1],
+            tool=(declared or node).tool,
+            kind=(declared or node).kind,
+            path=(declared or node).path,
+            line=place.line if place else 1,
+            relation=str(relation) if relation else None,
+            description=declared.description if declared else "",
+            columns=[
+                Column(name, type_ or note.type or None, note.description, list(note.tags))
+                for name, type_ in columns.values()
+                if (note := notes.get(name.lower(), blank))
+            ],
+            columns_complete=not schema.rests,
+            columns_known_by=Provenance.PARSED
+            if from_code or not declared
+            else Provenance.OBSERVED
+            if bound.observed
+            else Provenance.DECLARED,
+            owners=self.owners(node),
+            tags=self.tags(node),
+            meta=self.meta(node),
+            critical=self.why_critical(node) is not None,
+            gaps=self._graph.gaps_of(node),
+        )
+
+    def _notes(self, node: Node) -> dict[str, ColumnNote]:
+        return {note.name.lower(): note for asset in self._declarations.get(node, ())[::-1] for note in asset.notes}
+
+
+def _named(globs: list[str], names: list[str]) -> bool:
+    return any(fnmatchcase(name.lower(), glob.lower()) for glob in globs for name in names)

@@ -1,0 +1,162 @@
+"""The project's graph: its nodes, how they connect, and the world as the code stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from datalineage.engine.bind.context import Level, Problem
+from datalineage.engine.bind.trace import Flow, through
+from datalineage.engine.bind.values import REST, ROWS
+from datalineage.engine.dialects import folded
+from datalineage.graph.nodes import Node, Step, gap_of
+from datalineage.graph.world import Order, World
+from datalineage.models import Gap, Location, Role
+from datalineage.sources.protocol import Declared
+from datalineage.sources.settings import Settings, path_matcher
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """A read of an asset's column, followed through any temporary tables to the `output` that it reaches."""
+
+    source: Node
+    column: str
+    output: str | None
+    role: Role
+    step: Step
+    flow: Flow
+
+    @property
+    def location(self) -> Location:
+        return self.step.code.document.locate(*self.flow.span)
+
+
+class Graph:
+    def __init__(
+        self,
+        nodes: list[Node],
+        declared: list[tuple[Declared, Node]],
+        gaps: list[Gap],
+        assumptions: list[str],
+        settings: Settings,
+    ) -> None:
+        self.by_id = {node.id: node for node in nodes}
+        self.assets = [node for node in nodes if not node.internal]
+        self.declared = declared
+        self.project_gaps = gaps
+        self.assumptions = assumptions
+        self.settings = settings
+        self.waived = path_matcher(settings.waive)
+        self.base = World(Order(nodes))
+        self._uses: dict[tuple[World, Node], list[Use]] = {}
+
+    @cached_property
+    def children(self) -> dict[Node, list[Node]]:
+        return self._inverted("parents")
+
+    @cached_property
+    def possible_children(self) -> dict[Node, list[Node]]:
+        return self._inverted("possible_parents")
+
+    def _inverted(self, edge: str) -> dict[Node, list[Node]]:
+        children: dict[Node, list[Node]] = {node: [] for node in self.assets}
+        for node in self.assets:
+            for parent in getattr(node, edge):
+                children[parent].append(node)
+        return children
+
+    def uses(self, node: Node, world: World | None = None) -> list[Use]:
+        world = world or self.base
+        if world is not self.base:
+            return list(self._trace(node, world))
+        if (world, node) not in self._uses:
+            self._uses[world, node] = list(self._trace(node, world))
+        return self._uses[world, node]
+
+    def _trace(self, node: Node, world: World) -> Iterator[Use]:
+        flows = {own: [(s, f) for s, write in world[own].writes for f in write.flows] for own in node.family}
+        pending = [(step, flow, flow.column, flow.output, flow.role) for step, flow in flows[node]]
+        for guard in (guard for own in node.family for guard in own.guards if guard.internal):
+            pending += [(step, flow, flow.column, ROWS, Role.FILTER) for step, flow in flows[guard]]
+        seen = set(pending)
+        for step, flow, column, output, role in pending:
+            source = self.by_id.get(flow.table)
+            if source is not None and not source.internal:
+                yield Use(source, column, output, role, step, flow)
+            elif source in flows:
+                listed = any(inner.output == column for _, inner in flows[source])
+                for inner_step, inner in flows[source]:
+                    if inner.output == column or (inner.output == REST and not listed and column != ROWS):
+                        name = column if inner.column == REST else inner.column
+                        entry = (inner_step, inner, name, output, through(role, inner.role))
+                        if entry not in seen:
+                            seen.add(entry)
+                            pending.append(entry)
+        reached = {(step, flow.span) for step, flow, *_ in seen}
+        for step, flow in (entry for own in node.family[1:] for entry in flows[own]):
+            source = self.by_id.get(flow.table)
+            if source and not source.internal and not flow.starred and (step, flow.span) not in reached:
+                yield Use(source, flow.column, None, Role.MENTION, step, flow)
+
+    def uses_for(self, node: Node, key: str) -> list[tuple[Use, str]]:
+        """The reads that reach one output, each with its input column. An unlisted column keeps its name."""
+        uses = [use for use in self.uses(node) if use.column != ROWS and use.output is not None]
+        named = [(use, use.column) for use in uses if folded(use.output or "") == folded(key)]
+        exact = [entry for entry in named if entry[0].output == key]
+        schema = self.base[node].schema
+        if named or (schema and schema.column(key)):
+            return exact or named
+        return [(use, key if use.column == REST else use.column) for use in uses if use.output == REST]
+
+    def column_name(self, node: Node, key: str) -> str:
+        schema = self.base[node].schema
+        column = schema and schema.column(key)
+        return column.name if column else folded(key)
+
+    def gaps_of(self, node: Node) -> list[Gap]:
+        gaps = []
+        for own in node.family:
+            gaps += [gap_of(step, unread, node) for step, unread in own.unread()]
+            problems = self.base[own].problems()
+            gaps += [
+                problem_gap(step, problem, node)
+                for step, problem in problems
+                if problem.level is Level.ERROR or problem.kind == "dynamic"
+            ]
+        if unsettled := name_gap(node):
+            gaps.append(unsettled)
+        return sorted(set(gaps), key=lambda gap: (gap.path, gap.line, gap.reason))
+
+
+def problem_gap(step: Step, problem: Problem, asset: Node) -> Gap:
+    place = step.code.document.locate(*problem.span)
+    if problem.kind == "dynamic":
+        kind, remedy = "dynamic", "Give its value under [placeholders] in datalineage.toml."
+    elif problem.level is Level.ERROR:
+        kind, remedy = "binding", "Fix the code, or bring the input's DDL or catalog up to date."
+    else:
+        kind, remedy = "schema", "Qualify the name, or add the tables' DDL or a catalog."
+    reason = problem.message or f"{folded(problem.name)} may belong to a table whose columns are not known"
+    return Gap(place.path, place.line, kind, reason, remedy, asset.name)
+
+
+def name_gap(node: Node) -> Gap | None:
+    """For a table name that we could not settle."""
+    if node.first_read is None or not (node.may_be or node.may_be_anything):
+        return None
+    code, name = node.first_read
+    place = code.document.locate(name.start, name.end)
+    if "${" in str(name):
+        reason = f"the table name {name} is filled in at run time"
+        return Gap(
+            place.path,
+            place.line,
+            "dynamic",
+            reason,
+            "Give its value under [placeholders] in datalineage.toml.",
+            node.name,
+        )
+    reason = f"{name} may be {' or '.join(sorted(other.name for other in node.may_be)[:3])}"
+    return Gap(place.path, place.line, "name", reason, "Spell the table's name the same way everywhere.", node.name)

@@ -1,0 +1,117 @@
+"""The graph's parts: a node for each table or job, and a step for each statement that writes it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from datalineage.engine import plan
+from datalineage.engine.dialects import Rules
+from datalineage.models import Gap, Location
+from datalineage.sources.protocol import Code, Declared
+
+DEFINING = ("define", "result", "probe")
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """`inputs` answers a write's `reads` (None for a function that is not ours), or lists what unread text names.
+
+    An `early` step is part of how the table came to be, so a proposed change is applied after it.
+    """
+
+    statement: plan.Write | plan.Alter | plan.Unread
+    code: Code
+    inputs: list[Node | None] = field(default_factory=list)
+    early: bool = False
+
+    @property
+    def defines(self) -> bool:
+        return isinstance(self.statement, plan.Write) and self.statement.effect in DEFINING
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    """An `internal` node, such as a temporary table, is no asset: it counts as part of whatever reads it.
+
+    Besides the inputs of its steps, it `depends_on` what a tool declares, is steered by its `guards`, and
+    answers for the failures of those `attached` to it. A name that we could not settle `may_be` other
+    nodes, or with `may_be_anything`, any.
+    """
+
+    id: str
+    name: str
+    tool: str
+    kind: str
+    rules: Rules
+    internal: bool = False
+    relation: plan.TableName | None = None
+    declared: Declared | None = None
+    steps: list[Step] = field(default_factory=list)
+    depends_on: list[Node] = field(default_factory=list)
+    guards: list[Node] = field(default_factory=list)
+    attached: list[Node] = field(default_factory=list)
+    may_be: list[Node] = field(default_factory=list)
+    may_be_anything: bool = False
+    first_read: tuple[Code, plan.TableName] | None = None
+
+    def __repr__(self) -> str:
+        return f"<Node {self.id}>"
+
+    @property
+    def path(self) -> str:
+        if self.declared:
+            return self.declared.path
+        step = next((step for step in self.steps if step.defines), self.steps[0] if self.steps else None)
+        return step.code.document.path if step else ""
+
+    @property
+    def location(self) -> Location:
+        if self.declared:
+            document = self.declared.document
+            return document.locate(0, 0) if document and not document.text else Location(self.path)
+        step = next((step for step in self.steps if step.defines), self.steps[0] if self.steps else None)
+        return step.code.document.locate(step.statement.start, step.statement.start) if step else Location("")
+
+    @cached_property
+    def bound_inputs(self) -> list[Node]:
+        """The nodes whose schemas it is bound against."""
+        reads = (n for step in self.steps if isinstance(step.statement, plan.Write) for n in step.inputs if n)
+        return list(dict.fromkeys([*reads, *self.guards]))
+
+    @cached_property
+    def family(self) -> list[Node]:
+        """Itself, and the internal nodes that it answers for."""
+        family = {self: None}
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            for other in (*node.bound_inputs, *node.attached, *node.mentioned()):
+                if other.internal and other not in family:
+                    family[other] = None
+                    pending.append(other)
+        return list(family)
+
+    @cached_property
+    def parents(self) -> list[Node]:
+        """The assets that it surely depends on."""
+        found = (other for node in self.family for other in (*node.bound_inputs, *node.depends_on))
+        return [other for other in dict.fromkeys(found) if not other.internal and other is not self]
+
+    @cached_property
+    def possible_parents(self) -> list[Node]:
+        """The assets that only unread text names, or that its own name may stand for."""
+        found = (other for node in self.family for other in (*node.mentioned(), *node.may_be))
+        return [n for n in dict.fromkeys(found) if not n.internal and n is not self and n not in self.parents]
+
+    def unread(self) -> Iterator[tuple[Step, plan.Unread]]:
+        return ((step, step.statement) for step in self.steps if isinstance(step.statement, plan.Unread))
+
+    def mentioned(self) -> Iterator[Node]:
+        return (node for step, _ in self.unread() for node in step.inputs if node)
+
+
+def gap_of(step: Step, unread: plan.Unread, asset: Node) -> Gap:
+    place = step.code.document.locate(unread.start, unread.start)
+    return Gap(place.path, place.line, unread.kind, unread.reason, unread.remedy, asset.name)

@@ -1,0 +1,239 @@
+"""Stitch what the sources found into nodes, by settling every table name."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from datalineage.engine import plan
+from datalineage.engine.dialects import folded
+from datalineage.engine.plan import TableName
+from datalineage.graph.names import Keys, Names, compatible, is_dynamic, is_pattern
+from datalineage.graph.nodes import Node, Step
+from datalineage.graph.scripts import Draft, play
+from datalineage.sources.protocol import Code, Declared
+
+
+def stitch(
+    assets: Sequence[Declared], scripts: Sequence[tuple[Code, plan.Script]]
+) -> tuple[list[Node], dict[str, Node]]:
+    """The nodes, and the node of each declared asset. A source and the seed that fills it share one."""
+    runs: dict[object, list[tuple[Code, plan.Script]]] = {}
+    for code, script in scripts:
+        runs.setdefault(code if code.sequence is None else code.sequence, []).append((code, script))
+    stitcher = _Stitcher([draft for run in runs.values() for draft in play(run)])
+    stitcher.run(assets)
+    return list(stitcher.nodes.values()), stitcher.declared
+
+
+class _Stitcher:
+    def __init__(self, drafts: list[Draft]) -> None:
+        self.drafts = drafts
+        self.nodes: dict[str, Node] = {}
+        self.declared: dict[str, Node] = {}
+        self.handles: dict[str, dict[str, Node]] = {}
+        self.tables, self.functions = Names(), Names()
+        self.node_of: dict[Draft, Node | None] = {}
+        self.readers: dict[Draft, list[Draft]] = {}
+        self.spellings: dict[str, set[Keys]] = {}
+        for draft in drafts:
+            for _, inputs in draft.steps:
+                for source in inputs:
+                    self.readers.setdefault(source, []).append(draft)
+            if draft.names and len(draft.names[0].keys) > 1:
+                self.spellings.setdefault(draft.names[0].keys[-1], set()).add(draft.names[0].keys[-2:])
+
+    def run(self, assets: Sequence[Declared]) -> None:
+        longest_first = sorted(self.drafts, key=lambda draft: -len(draft.names[0].keys) if draft.names else 0)
+        for asset in assets:
+            if asset.kind != "source":
+                self._declare(asset)
+        for draft in longest_first:
+            if draft.creates and (draft.names or draft.internal):
+                self.node_of[draft] = self._created(draft)
+        for asset in assets:
+            if asset.kind == "source":
+                self._declare(asset)
+        for asset in assets:
+            node = self.declared[asset.id]
+            node.depends_on += [self.declared[uid] for uid in asset.depends_on if uid in self.declared]
+            self.handles[asset.id] = dict.fromkeys(map(str.lower, asset.handles), node)
+        for draft in self.drafts:
+            if draft.asset:
+                self.node_of[draft] = self.declared[draft.asset]
+            elif draft.creates and draft not in self.node_of:
+                self.node_of[draft] = self._query_file(draft)
+        # Reads first, so that a write can tell its target from its sources.
+        for draft in sorted(longest_first, key=lambda draft: bool(draft.steps)):
+            if draft not in self.node_of:
+                self.node_of[draft] = self._referenced(draft)
+        self._move_steps()
+
+    def _add(self, uid: str, name: str, kind: str, code: Code, relation: TableName | None = None) -> Node:
+        if uid in self.nodes:
+            uid += f"#{len(self.nodes)}"
+        node = self.nodes[uid] = Node(uid, name, code.tool, kind, code.rules, relation=relation)
+        if relation:
+            (self.functions if relation.function else self.tables).add(relation.keys, node)
+        return node
+
+    def _table(self, name: TableName, kind: str, code: Code) -> Node:
+        if is_dynamic(name):
+            node = self._job(code, "job" if kind != "external table" else kind, name)
+            node.may_be_anything = True
+            return node
+        return self._add(
+            f"{'function' if name.function else 'table'}:{'.'.join(name.keys)}", str(name), kind, code, name
+        )
+
+    def _job(self, code: Code, kind: str, unknown: TableName | None = None) -> Node:
+        path = code.document.path
+        name = f"job:{PurePosixPath(path).with_suffix('')}" if kind != "external table" else f"{unknown} in {path}"
+        return self._add(f"job:{path}" + (f":{unknown}" if unknown else ""), name, kind, code)
+
+    def _declare(self, asset: Declared) -> None:
+        node = self.tables.match(asset.relation.keys)[0] if asset.relation and asset.kind == "source" else None
+        if node is None:
+            node = self.nodes[asset.id] = Node(asset.id, asset.name, asset.tool, asset.kind, asset.rules)
+            node.relation, node.declared = asset.relation, asset
+            if asset.relation:
+                self.tables.add(asset.relation.keys, node)
+        elif node.declared is None:  # SQL creates the table, and dbt has the name that people know it by.
+            del self.nodes[node.id]
+            node.id, node.name, node.tool, node.kind, node.declared = (
+                asset.id,
+                asset.name,
+                asset.tool,
+                asset.kind,
+                asset,
+            )
+            self.nodes[node.id] = node
+        elif node.declared.listed is None:
+            node.declared.listed = asset.listed
+        self.declared[asset.id] = node
+
+    def _created(self, draft: Draft) -> Node:
+        if draft.internal:
+            name = str(draft.names[0]) if draft.names else "a variable"
+            node = self._add(f"temp:{draft.code.document.path}:{name}", name, "temporary", draft.code)
+            node.internal = True
+            return node
+        name = draft.names[0]
+        known = None if is_dynamic(name) else (self.functions if name.function else self.tables).same(name.keys)
+        return known or self._table(name, draft.kind, draft.code)
+
+    def _query_file(self, draft: Draft) -> Node:
+        """A lone query is the table that its path spells, `mart/orders.sql` or `mart/orders/query.sql`, if that is read."""
+        file = PurePosixPath(draft.code.document.path.lower())
+        parts = file.parent.parts if file.stem == "query" else (*file.parent.parts, file.stem)
+        reads = [source.names[0].keys for _, inputs in draft.steps for source in inputs if source.names]
+        if (
+            len(draft.steps) == 1
+            and parts
+            and parts[-2:] in self.spellings.get(parts[-1], ())
+            or (file.stem == "query" and len(parts) > 1 and draft.code.rules.name == "bigquery")
+        ):
+            keys = parts[-3:] if draft.code.rules.name == "bigquery" and "-" in "".join(parts[-3:-2]) else parts[-2:]
+            defined = self.tables.ending_in(keys)
+            if not any(len(read) > 1 and read[-2:] == keys[-2:] for read in reads) or file.stem == "query":
+                if not defined:
+                    return self._table(TableName(keys, keys), "table", draft.code)
+        return self._job(draft.code, "query")
+
+    def _referenced(self, draft: Draft) -> Node | None:
+        name, code = draft.names[0], draft.code
+        if name.function:
+            return self.functions.match(name.keys)[0]
+        if code.asset and (dependency := self._dependency(code.asset, name.keys)):
+            return dependency
+        if is_dynamic(name):
+            return self._unknown(draft, [])
+        if is_pattern(name.keys[-1]):
+            exact, shards = self.tables.same(name.keys), self.tables.like(name.keys)
+            wildcard = name.keys[-1].endswith("*") and shards and not draft.steps
+            return self._wildcard(draft, shards) if wildcard else exact or self._unknown(draft, shards)
+
+        # A table is not created from itself, nor filled from itself under another spelling.
+        others = [self.node_of.get(reader) for reader in self.readers.get(draft, ()) if reader.creates or reader.asset]
+        others += [
+            self.node_of.get(source)
+            for _, inputs in draft.steps
+            for source in inputs
+            if any(map(is_pattern, name.keys)) or len(name.keys) == 1
+        ]
+        excluded = set(filter(None, others))
+        possible: list[Node] = []
+        for candidate in draft.names:
+            node, maybe = self.tables.match(candidate.keys, excluded)
+            if node:
+                return node
+            possible += maybe
+        if len(possible) == 1 and len(self.spellings.get(name.keys[-1], ())) == 1 and self._only_declared(possible[0]):
+            return possible[0]  # DDL that leaves the schema to whoever runs it
+        return self._unknown(draft, list(dict.fromkeys(possible)))
+
+    def _only_declared(self, node: Node) -> bool:
+        drafts = [draft for draft, own in self.node_of.items() if own is node and draft.creates]
+        return bool(drafts) and not any(inputs for draft in drafts for step, inputs in draft.steps if step.defines)
+
+    def _dependency(self, asset: str, keys: Keys) -> Node | None:
+        """A tool's own list of dependencies settles a name before any other table can."""
+        own = self.declared[asset]
+        declared = own.declared.depends_on if own.declared else ()
+        for uid in declared:
+            if len(keys) == 1 and (found := self.handles.get(uid, {}).get(folded(keys[0]))):
+                return found
+        fitting = [n for n in (*own.depends_on, own) if n.relation and compatible(keys, n.relation.keys)]
+        return fitting[0] if len(set(fitting)) == 1 and len(keys) > 1 else None
+
+    def _unknown(self, draft: Draft, possible: list[Node]) -> Node:
+        node = self._table(draft.names[0], "table" if draft.steps else "external table", draft.code)
+        node.may_be, node.first_read = possible, (draft.code, draft.names[0])
+        return node
+
+    def _wildcard(self, draft: Draft, shards: list[Node]) -> Node:
+        """BigQuery reads every shard with the columns of the newest, which we take to be the last by name."""
+        name = draft.names[0]
+        shards = sorted(shards, key=lambda shard: shard.name, reverse=True)
+        branches = tuple(
+            plan.select_all(plan.Scan(n, name.start, name.end), name.start, name.end) for n in range(len(shards))
+        )
+        query = plan.SetOp("union", branches, (name.start,) * len(shards), names="first")
+        node = self._add(f"wildcard:{name}", str(name), "temporary", draft.code)
+        node.internal = True
+        node.steps.append(Step(plan.Write("define", name, query, (), name.start, name.end), draft.code, list(shards)))
+        return node
+
+    def _move_steps(self) -> None:
+        by_name: dict[str, list[Node]] = {}
+        for node in self.declared.values():
+            if node.declared and node.kind != "test":
+                by_name.setdefault(node.declared.name.lower().rsplit(".", 1)[-1], []).append(node)
+        for draft in self.drafts:
+            node = self.node_of[draft]
+            if node is None:
+                continue
+            for step, inputs in draft.steps:
+                step.inputs = [self.node_of[source] for source in inputs]
+                statement = step.statement
+                if isinstance(statement, plan.Unread):
+                    for word in statement.words:
+                        step.inputs += self._mentioned(tuple(word.split(".")), by_name)
+                    step.inputs = [n for n in dict.fromkeys(step.inputs) if n is not node or not statement.defines]
+                elif isinstance(statement, plan.Write):
+                    node.guards += [
+                        n for n, name in zip(step.inputs, statement.reads, strict=True) if n and name.function
+                    ]
+                    if statement.empty and step.inputs == [node]:
+                        continue  # `create table next (like t)`, later swapped in for t, says nothing new of t
+                node.steps.append(step)
+            node.guards += filter(None, map(self.node_of.get, draft.guards))
+            node.attached += filter(None, map(self.node_of.get, draft.attached))
+
+    def _mentioned(self, keys: Keys, by_name: dict[str, list[Node]]) -> list[Node]:
+        """A dotted word may also go on into a column: `raw.orders.id`."""
+        if is_pattern(keys[-1]):
+            known = keys[-1].strip("*") and not is_dynamic(TableName(keys, keys))
+            return self.tables.like(keys) if known else []
+        found = [*self.tables.ending_in(keys), *self.functions.ending_in(keys)]
+        return found + (
+            by_name.get(keys[0], []) if len(keys) == 1 else self.tables.ending_in(keys[:-1]) * (len(keys) > 2)
+        )

@@ -1,0 +1,108 @@
+"""A world is every node bound one way: as the code stands, or as it would be after a change."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from datalineage.engine.bind.context import Level, Problem
+from datalineage.engine.limits import BINDING_FRAMES, frames
+from datalineage.graph.binding import Bound, Edit, bind_node
+from datalineage.graph.cycles import bind_cycle
+from datalineage.graph.nodes import Node, Step
+from datalineage.graph.order import components, reachable
+
+Located = tuple[Step, Problem]
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What binding again turned up: `errors` that the base lacks, and `doubts` that it cannot settle."""
+
+    errors: list[Located] = field(default_factory=list)
+    doubts: list[Located] = field(default_factory=list)
+
+
+class Order:
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self.components = components(nodes, lambda node: node.bound_inputs)
+        self.rank = {node: rank for rank, component in enumerate(self.components) for node in component}
+        self.readers: dict[Node, list[Node]] = {node: [] for node in self.rank}
+        for node in self.rank:
+            for source in node.bound_inputs:
+                self.readers[source].append(node)
+
+    def of(self, nodes: Iterable[Node]) -> list[list[Node]]:
+        return [self.components[rank] for rank in sorted({self.rank[node] for node in nodes})]
+
+
+class World:
+    """The base world binds a node when it is first asked for. Any other holds only what it bound again."""
+
+    def __init__(self, order: Order, base: World | None = None) -> None:
+        self._order, self._base = order, base
+        self._bound: dict[Node, Bound] = {}
+        self.outcomes: dict[Node, Outcome] = {}
+
+    def __getitem__(self, node: Node) -> Bound:
+        if node not in self._bound:
+            if self._base is not None:
+                return self._base[node]
+            needed = reachable([node], lambda n: (other for other in n.bound_inputs if other not in self._bound))
+            for component in self._order.of(needed):
+                self._bound |= self._bind(component, {})
+        return self._bound[node]
+
+    def assuming(self, edits: Mapping[Node, Edit]) -> World:
+        """A corrected base: the tables are taken to be like this already."""
+        return self._derive(edits, judged=False)
+
+    def after(self, edits: Mapping[Node, Edit]) -> World:
+        return self._derive(edits, judged=True)
+
+    def _derive(self, edits: Mapping[Node, Edit], judged: bool) -> World:
+        world = World(self._order, self)
+        differing: set[Node] = set()
+        for component in self._order.of(reachable(edits, self._order.readers.__getitem__)):
+            if not any(node in edits or not differing.isdisjoint(node.bound_inputs) for node in component):
+                continue
+            for node, bound in world._bind(component, edits).items():
+                before = self[node]
+                outcome = world.outcomes[node] = _compare(before, bound) if judged else Outcome()
+                if outcome.errors:  # Its consumers are still judged on their own code.
+                    bound.schema = edits[node](before.schema) if node in edits and before.schema else before.schema
+                world._bound[node] = bound
+                if bound.schema != before.schema:
+                    differing.add(node)
+        return world
+
+    def _bind(self, component: list[Node], edits: Mapping[Node, Edit]) -> dict[Node, Bound]:
+        first = component[0]
+        with frames(BINDING_FRAMES):
+            if len(component) > 1 or first in first.bound_inputs:
+                return bind_cycle(component, self.__getitem__, edits)
+            return {first: bind_node(first, self.__getitem__, edits.get(first))}
+
+
+def _compare(before: Bound, after: Bound) -> Outcome:
+    old, new = before.problems(), after.problems()
+    outcome = Outcome()
+    if old == new:
+        return outcome
+
+    def identity(problem: Problem) -> tuple[str, str, str]:
+        return problem.kind, problem.name, problem.detail
+
+    # A problem is new if the base has fewer like it that are as grave. One in the same place is the old one.
+    places = {(step, problem.span, identity(problem), problem.level) for step, problem in old}
+    allowed = Counter((identity(problem), problem.level) for _, problem in old)
+    for step, problem in sorted(new, key=lambda e: (e[0], e[1].span, identity(e[1]), e[1].level) not in places):
+        levels = (level for level in Level if level >= problem.level and allowed[identity(problem), level] > 0)
+        level = next(levels, None)
+        if level is not None:
+            allowed[identity(problem), level] -= 1
+        else:
+            (outcome.errors if problem.level >= Level.ASSUMED else outcome.doubts).append((step, problem))
+    outcome.doubts += [(s, p) for s, p in old if p.level is Level.GUESS and allowed[identity(p), p.level] > 0]
+    return outcome

@@ -1,0 +1,1 @@
+"""Compare two worlds: what a change breaks, what it silently alters, and what it leaves alone."""

@@ -1,0 +1,108 @@
+"""Where code that we could not fully read may touch a change."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from datalineage.engine.bind.context import Level
+from datalineage.engine.bind.values import REST
+from datalineage.engine.difference import Difference
+from datalineage.graph.graph import Graph, name_gap, problem_gap
+from datalineage.graph.nodes import Node, gap_of
+from datalineage.graph.world import World
+from datalineage.models import Gap
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """`cause` is the input through which the change may arrive. If the asset may break, the doubt `spreads`."""
+
+    gap: Gap
+    cause: Node | None
+    spreads: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Doubter:
+    """`differences` has each asset that differs. `disturbed` is also true of one that may not get built."""
+
+    graph: Graph
+    before: World
+    after: World
+    target: Node
+    differences: dict[Node, Difference]
+    disturbed: Callable[[Node], bool]
+
+    def doubts(self, node: Node) -> list[Doubt]:
+        changed = next((parent for parent in node.parents if parent in self.differences), None)
+        found = [*self._unread(node, changed), *self._unsettled_names(node)]
+        if changed or node is self.target:
+            found += [*self._binding(node, changed), *self._declared(node)]
+        return [doubt for doubt in found if not self.graph.waived(doubt.gap.path)]
+
+    def _unread(self, node: Node, changed: Node | None) -> Iterator[Doubt]:
+        for own in node.family:
+            for step, unread in own.unread():
+                named = [
+                    n for other in step.inputs if other for n in ([other] if not other.internal else other.parents)
+                ]
+                named = [n for n in [*named, *own.depends_on] if n is not node or node is self.target]
+                cause = next(filter(self.disturbed, named), None)
+                if cause or (unread.anything and self.differences):
+                    yield Doubt(gap_of(step, unread, node), cause)
+
+    def _binding(self, node: Node, changed: Node | None) -> Iterator[Doubt]:
+        for own in node.family:
+            if own not in self.after.outcomes:
+                continue
+            for step, problem in self.after.outcomes[own].doubts:
+                yield Doubt(problem_gap(step, problem, node), changed)
+            bound = self.before[own]
+            for step, problem in bound.problems() if changed else ():
+                if problem.level is not Level.ERROR:
+                    continue
+                related = any(self.differences[p].touches(problem.name) for p in node.parents if p in self.differences)
+                # A column that an old catalog lacks says nothing about the other columns.
+                if related or not (problem.kind == "column" and bound.observed):
+                    yield Doubt(problem_gap(step, problem, node), changed, spreads=related or problem.kind != "column")
+
+    def _declared(self, node: Node) -> Iterator[Doubt]:
+        asset = node.declared
+        for parent in node.parents if asset else ():
+            difference = self.differences.get(parent)
+            if asset is None or difference is None or not difference.matters:
+                continue
+            if asset.opaque:
+                place = node.location
+                reason = f"it does not say which columns of {parent.name} it uses"
+                yield Doubt(Gap(place.path, place.line, "declared", reason, "Ask its owner.", node.name), parent)
+            for part in asset.unseen:
+                if named := [name for name in difference.columns if name.lower() in part.words]:
+                    reason = f"{part.gap.reason}, and that part names {named[0]}"
+                    yield Doubt(replace(part.gap, reason=reason, asset=node.name), parent)
+
+    def _unsettled_names(self, node: Node) -> Iterator[Doubt]:
+        """Reads of a table that may be a changed one under another name."""
+        for table in node.parents:
+            gap = name_gap(table) if table.may_be or table.may_be_anything else None
+            if gap is None or table is self.target:
+                continue
+            gap = replace(gap, asset=node.name)
+            for other in table.may_be or self.differences:
+                difference = self.differences.get(other)
+                if table.may_be and self.disturbed(other) and (difference is None or difference.rows):
+                    yield Doubt(gap, other)
+                elif difference and (difference.gone or self._reads(node, table, difference)):
+                    yield Doubt(gap, other)
+                else:
+                    continue
+                break
+        # And writes to one: they name columns that the changed table may lose.
+        if node is not self.target and (self.target in node.may_be or node.may_be_anything) and node.steps:
+            difference, gap = self.differences.get(self.target), name_gap(node)
+            outputs = {key for _, write in self.before[node].writes for key, _ in write.outputs}
+            if gap and difference and any(difference.touches(key) or (key == REST and node.may_be) for key in outputs):
+                yield Doubt(gap, self.target)
+
+    def _reads(self, node: Node, table: Node, difference: Difference) -> bool:
+        columns = {use.column for use in self.graph.uses(node) if use.source is table}
+        return REST in columns or any(column and difference.touches(column) for column in columns)

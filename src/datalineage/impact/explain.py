@@ -1,0 +1,158 @@
+"""Put a finding into words, with the lines that show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from datalineage.engine.bind.context import Problem
+from datalineage.engine.bind.values import REST, ROWS
+from datalineage.engine.dialects import folded
+from datalineage.engine.difference import Difference
+from datalineage.engine.plan import Write
+from datalineage.graph.graph import Graph, Use
+from datalineage.graph.nodes import Node, Step
+from datalineage.impact.judge import Finding, Judgement
+from datalineage.models import Location, Role, Verdict
+
+# The most telling role first: its label, and its verb.
+_ROLES = {
+    Role.JOIN: ("join key", "joins on"),
+    Role.FILTER: ("filter", "filters on"),
+    Role.GROUP: ("grouping", "groups by"),
+    Role.IDENTITY: ("selected", "selects"),
+    Role.AGGREGATION: ("aggregated", "aggregates"),
+    Role.TRANSFORMATION: ("in an expression", "computes with"),
+    Role.CONDITIONAL: ("condition", "branches on"),
+    Role.WINDOW: ("window", "has a window over"),
+    Role.SORT: ("sort key", "sorts by"),
+    Role.MENTION: ("mentioned", "names"),
+}
+_KINDS = {
+    "column": "missing column",
+    "table": "missing table",
+    "ambiguous": "ambiguous name",
+    "width": "column count",
+    "type": "type error",
+    "duplicate": "duplicate column",
+    "position": "column position",
+}
+_MOST_EVIDENCE = 20
+_MOST_NAMES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    label: str
+    reason: str
+    evidence: list[Location] = field(default_factory=list)
+    columns: Sequence[str] = ()
+
+
+def some(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMES:
+        return f"{', '.join(names[: _MOST_NAMES - 1])} and {len(names) - _MOST_NAMES + 1} more"
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def explain(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> Explanation:
+    if finding.verdict is Verdict.BREAKING:
+        return _break(graph, judgement, node, finding)
+    if finding.verdict is Verdict.INDIRECT:
+        return _indirect(graph, judgement, node, finding)
+    if finding.verdict is Verdict.UNKNOWN:
+        if finding.doubts:
+            gaps = list(dict.fromkeys(doubt.gap for doubt in finding.doubts))
+            places = [Location(gap.path, gap.line) for gap in gaps]
+            return Explanation(f"{gaps[0].kind} gap", gaps[0].reason, list(dict.fromkeys(places))[:_MOST_EVIDENCE])
+        above = finding.below.name if finding.below else "an asset"
+        return Explanation(f"via {above}", f"it sits below {above}, which may break")
+    changed = [parent for parent in node.parents if parent in judgement.differences]
+    if not changed:
+        return Explanation("inputs unchanged", "none of its inputs change")
+    columns = list(dict.fromkeys(name for parent in changed for name in judgement.differences[parent].columns))
+    inputs = some([parent.name for parent in changed])
+    if not columns:
+        return Explanation("not used", f"nothing that it returns depends on what changes in {inputs}")
+    return Explanation("not used", f"it depends on {inputs}, but nothing that it returns depends on {some(columns)}")
+
+
+def _break(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> Explanation:
+    target = judgement.target
+    if judgement.after[target].schema is None:
+        places = [step.code.document.locate(*problem.span) for step, problem in finding.errors]
+        return Explanation(
+            "missing table", f"it depends on {target.name}, which is gone", _ordered(places) or [node.location]
+        )
+    uses = graph.uses(node, judgement.before)
+    told = [_error(graph, judgement, uses, step, problem) for step, problem in finding.errors]
+    # A missing column also upsets counts and types further on. It is the cause, so it comes first.
+    order = [label for label, _ in _ROLES.values()] + list(_KINDS.values())
+    told.sort(key=lambda entry: (order.index(entry[0]) if entry[0] in order else 0, entry[2]))
+    missing = [entry for entry in told if entry[0] not in ("column count", "type error")] or told
+    places = list(dict.fromkeys([missing[0][2], *_ordered([entry[2] for entry in missing])]))
+    columns = dict.fromkeys(
+        folded(problem.name) for _, problem in finding.errors if problem.kind in ("column", "ambiguous")
+    )
+    return Explanation(told[0][0], told[0][1], places[:_MOST_EVIDENCE], list(columns))
+
+
+def _error(
+    graph: Graph, judgement: Judgement, uses: list[Use], step: Step, problem: Problem
+) -> tuple[str, str, Location]:
+    place = step.code.document.locate(*problem.span)
+    here = [use for use in uses if use.step is step and use.flow.span == problem.span and use.column != ROWS]
+    lost = [use for use in here if judgement.differences.get(use.source, Difference()).touches(use.column)]
+    if problem.kind == "column" and lost:
+        use = min(lost, key=lambda use: list(_ROLES).index(use.role))
+        column = f"{use.source.name}.{graph.column_name(use.source, use.column)}"
+        if folded(problem.name) != folded(use.column):
+            column += f".{folded(problem.name)}"
+        label, verb = _ROLES[use.role]
+        if step.code.asset and step.code.effect in ("check", "delete"):
+            return "configuration", f"its configuration names {column}, which is no longer there", place
+        return label, f"it {verb} {column}, which is no longer there", place
+    if problem.kind == "column" and step.code.asset and step.code.effect in ("check", "delete"):
+        return "configuration", f"its configuration names {folded(problem.name)}, which is no longer there", place
+    return _KINDS[problem.kind], problem.message or f"no input has the column {folded(problem.name)} any more", place
+
+
+def _indirect(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> Explanation:
+    found = finding.difference
+    clauses = [
+        f"it loses {some(found.removed)}" * bool(found.removed),
+        f"it gains {some(found.added)}" * bool(found.added),
+        f"the type of {some(found.retyped)} changes" * bool(found.retyped),
+        f"the values of {some(found.changed)} change" * bool(found.changed),
+        "the values of its unlisted columns change" * found.unlisted,
+        "its rows change" * found.rows,
+        f"it sits below {finding.below.name}, which breaks" if finding.below else "",
+    ]
+    reason = "; ".join(filter(None, clauses))
+    if finding.cause is not None and finding.cause is not judgement.target:
+        label = f"via {finding.cause.name}"
+    elif found.removed or found.added:
+        label = "columns change"
+    else:
+        label = "rows change" if found.rows else "values change" if found else f"via {judgement.target.name}"
+    return Explanation(label, reason, _arrivals(graph, judgement, node, finding), found.columns)
+
+
+def _arrivals(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> list[Location]:
+    """Where the change enters: the reads of what differs, or else the place that names the input."""
+    if finding.difference.matters:
+        uses = [use for use in graph.uses(node, judgement.before) if use.output is not None and use.column != ROWS]
+        differences = judgement.differences
+        hit = [
+            u for u in uses if u.source in differences and (u.column == REST or differences[u.source].touches(u.column))
+        ]
+        if hit:
+            spans = dict.fromkeys((use.step, use.flow.span) for use in hit)
+            return _ordered([step.code.document.locate(*span) for step, span in list(spans)[:_MOST_EVIDENCE]])
+    for step in (step for own in node.family for step in own.steps):
+        if isinstance(step.statement, Write) and step.statement.reads and finding.cause in step.inputs:
+            name = step.statement.reads[step.inputs.index(finding.cause)]
+            return [step.code.document.locate(name.start, name.end)]
+    return [node.location] if node.path else []
+
+
+def _ordered(places: list[Location]) -> list[Location]:
+    return sorted(set(places))[:_MOST_EVIDENCE]

@@ -1,0 +1,55 @@
+"""Every error that we raise on purpose.
+
+DataLineageError
+├── UsageError          a request that makes no sense
+├── ProjectError        a project, configuration file or artifact that cannot be used
+└── NameLookupError     has `.name` and `.candidates`
+    ├── UnknownAssetError
+    ├── UnknownColumnError
+    └── AmbiguousNameError
+"""
+
+from collections.abc import Iterable, Sequence
+
+
+class DataLineageError(Exception):
+    """One line that names the cause and the next step."""
+
+
+class UsageError(DataLineageError, ValueError):
+    pass
+
+
+class ProjectError(DataLineageError):
+    pass
+
+
+class NameLookupError(DataLineageError, LookupError):
+    def __init__(self, message: str, name: str = "", candidates: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.name = name
+        self.candidates = list(candidates)
+
+
+class UnknownAssetError(NameLookupError):
+    pass
+
+
+class UnknownColumnError(NameLookupError):
+    pass
+
+
+class AmbiguousNameError(NameLookupError):
+    pass
+
+
+def closest(name: str, known: Iterable[str], limit: int = 3) -> list[str]:
+    """The known names that `name` could be a slip for, best first."""
+    from difflib import get_close_matches
+
+    spellings = {candidate.lower(): candidate for candidate in known}
+    return [spellings[match] for match in get_close_matches(name.lower(), spellings, n=limit, cutoff=0.7)]
+
+
+def did_you_mean(candidates: Sequence[str]) -> str:
+    return f" Did you mean {' or '.join(map(repr, candidates))}?" if candidates else ""

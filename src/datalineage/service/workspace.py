@@ -1,0 +1,67 @@
+"""A project on disk and its graph, which is built on first use and again when a file has changed."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import RLock
+
+from datalineage.engine.dialects import dialect as check_dialect
+from datalineage.graph.build import Progress, build
+from datalineage.graph.facts import Facts
+from datalineage.graph.find import Finder
+from datalineage.graph.graph import Graph
+from datalineage.models import ProjectError
+from datalineage.sources.owners import FileOwners
+from datalineage.sources.snapshot import WorkTree
+from datalineage.store.cache import PlanCache
+
+
+@dataclass(frozen=True, slots=True)
+class Scanned:
+    tree: WorkTree
+    graph: Graph
+    finder: Finder
+    facts: Facts
+
+
+class Workspace:
+    def __init__(self, project: str | os.PathLike[str], dialect: str | None, progress: Progress | None = None) -> None:
+        root = Path(project).expanduser()
+        if root.name.startswith("manifest.json") and root.is_file():
+            root = root.resolve().parent
+            root = root.parent if root.name == "target" else root
+        if not root.is_dir():
+            raise ProjectError(
+                f"{project} is not a folder. Give the folder that holds the SQL files or the dbt project."
+            )
+        self.root = root.resolve()
+        self.dialect = check_dialect(dialect).name if dialect else None
+        self.progress: Progress = progress or (lambda what, done, total: None)
+        self._scanned: Scanned | None = None
+        self._lock = RLock()
+
+    @contextmanager
+    def open(self) -> Iterator[Scanned]:
+        """The graph binds lazily, so one caller has it at a time."""
+        with self._lock, _without_collection():
+            if self._scanned is None or self._scanned.tree.changed():
+                tree = WorkTree(self.root)
+                graph = build(tree, self.dialect, PlanCache(self.root), self.progress)
+                finder = Finder(graph)
+                self._scanned = Scanned(tree, graph, finder, Facts(graph, finder, FileOwners(tree)))
+            yield self._scanned
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Binding makes millions of objects that all stay alive. Searching them for garbage would double the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,161 @@
+"""`manifest.json` and `catalog.json`: only the fields that we use, as any version from v7 writes them."""
+
+import json
+import re
+import zlib
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from datalineage.sources.snapshot import Snapshot, UnreadableFileError
+from datalineage.sources.text import decode
+
+MAX_ARTIFACT_BYTES = 1_000_000_000
+OLDEST_MANIFEST = 7
+
+
+class DocumentedColumn(Struct):
+    name: str | int | None = None
+    description: str | None = None
+    data_type: str | None = None
+    quote: bool | None = None
+    tags: list[str] | str | None = None
+    meta: dict[str, Any] | None = None
+    config: dict[str, Any] | None = None
+
+
+class Dependencies(Struct):
+    nodes: list[str] | None = None
+
+
+class Resource(Struct):
+    """A model, seed, snapshot, test, source, exposure, metric, semantic model or saved query."""
+
+    name: str = ""
+    resource_type: str = ""
+    package_name: str | None = None
+    original_file_path: str | None = None
+    description: str | None = None
+    config: dict[str, Any] | None = None
+    meta: dict[str, Any] | None = None
+    tags: list[str] | str | None = None
+    group: str | None = None
+    depends_on: Dependencies | None = None
+    columns: dict[str, DocumentedColumn] | None = None
+    checksum: dict[str, Any] | None = None
+    # Where it lives
+    database: str | None = None
+    schema: str | None = None
+    alias: str | None = None
+    identifier: str | None = None
+    relation_name: str | None = None
+    source_name: str | None = None
+    source_meta: dict[str, Any] | None = None
+    loaded_at_field: str | None = None
+    version: str | float | None = None
+    latest_version: str | float | None = None
+    # Its code
+    language: str | None = None
+    raw_code: str | None = None
+    compiled_code: str | None = None
+    compiled_path: str | None = None
+    extra_ctes: list[dict[str, Any]] | None = None
+    # Tests
+    column_name: str | None = None
+    attached_node: str | None = None
+    test_metadata: dict[str, Any] | None = None
+    # Exposures and the semantic layer
+    type: str | None = None
+    owner: dict[str, Any] | None = None
+    maturity: str | None = None
+    entities: list[dict[str, Any]] | None = None
+    dimensions: list[dict[str, Any] | str] | None = None
+    measures: list[dict[str, Any]] | None = None
+    defaults: dict[str, Any] | None = None
+    type_params: dict[str, Any] | None = None
+    query_params: dict[str, Any] | None = None
+    filter: Any = None
+    filters: list[dict[str, Any]] | None = None
+    expression: str | int | None = None
+    timestamp: str | None = None
+
+    @property
+    def parents(self) -> list[str]:
+        return list(dict.fromkeys(self.depends_on.nodes or ())) if self.depends_on else []
+
+    def setting(self, key: str) -> Any:
+        return self.config.get(key) if self.config else None
+
+
+class Manifest(Struct):
+    metadata: dict[str, Any]
+    nodes: dict[str, Resource]
+    sources: dict[str, Resource] | None = None
+    exposures: dict[str, Resource] | None = None
+    metrics: dict[str, Resource] | None = None
+    semantic_models: dict[str, Resource] | None = None
+    saved_queries: dict[str, Resource] | None = None
+    groups: dict[str, Resource] | None = None
+    disabled: dict[str, list[Resource]] | None = None
+
+    def resources(self) -> dict[str, Resource]:
+        parts = (self.sources, self.nodes, self.semantic_models, self.metrics, self.saved_queries, self.exposures)
+        return {
+            uid: item for part in parts for uid, item in (part or {}).items() if item.setting("enabled") is not False
+        }
+
+
+class CatalogColumn(Struct, gc=False):
+    name: str | None = None
+    type: str | None = None
+    index: float | None = None
+
+
+class CatalogTable(Struct):
+    columns: dict[str, CatalogColumn] | None = None
+
+
+class Catalog(Struct):
+    nodes: dict[str, CatalogTable] | None = None
+    sources: dict[str, CatalogTable] | None = None
+
+
+Artifact = TypeVar("Artifact", Manifest, Catalog)
+
+
+def read_bytes(snapshot: Snapshot, path: str) -> bytes:
+    data = snapshot.read(path, MAX_ARTIFACT_BYTES)
+    if data[:2] == b"\x1f\x8b":
+        unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16)
+        try:
+            data = unpacker.decompress(data, MAX_ARTIFACT_BYTES)
+        except zlib.error:
+            raise UnreadableFileError("is not a valid gzip file") from None
+        if unpacker.unconsumed_tail:
+            raise UnreadableFileError(f"unpacks to more than the limit of {MAX_ARTIFACT_BYTES // 1_000_000} MB")
+    return data if data[:1] == b"{" and data[1:2] != b"\0" else decode(data).encode()
+
+
+def parse(data: bytes, kind: type[Artifact]) -> Artifact:
+    try:
+        try:
+            return msgspec.json.decode(data, type=kind, strict=False)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # Python writes NaN and lone surrogates, which are not JSON. It also says on which line a file stops.
+            text = re.sub(r"(?i)(?<!\\)\\ud[89a-f][0-9a-f]{2}", "?", decode(data))
+            return msgspec.convert(json.loads(text), kind, strict=False)
+    except json.JSONDecodeError as error:
+        raise UnreadableFileError(f"is cut short or is not JSON (line {error.lineno}, column {error.colno})") from None
+    except (msgspec.ValidationError, RecursionError, ValueError) as error:
+        raise UnreadableFileError(f"is not a dbt {kind.__name__.lower()} ({error})") from None
+
+
+def parse_manifest(data: bytes) -> Manifest:
+    manifest = parse(data, Manifest)
+    version = re.search(r"/v(\d+)", str(manifest.metadata.get("dbt_schema_version")))
+    if version and int(version[1]) < OLDEST_MANIFEST:
+        raise UnreadableFileError(f"is a v{version[1]} manifest, and we read v{OLDEST_MANIFEST} (dbt 1.3) and later")
+    return manifest

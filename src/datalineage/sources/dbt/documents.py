@@ -1,0 +1,110 @@
+"""Point from compiled SQL back to the line that somebody wrote."""
+
+import re
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from datalineage.models import Location
+from datalineage.sources.text import Document
+
+ReadFile = Callable[[str], str | None]
+
+_LONGEST_ALIGNED = 6_000
+
+
+def _word(text: str) -> re.Pattern[str]:
+    name = re.findall(r"[\w$]+", text.rsplit(".", 1)[-1])
+    return re.compile(rf"(?<![\w$]){re.escape(name[0]) if name else re.escape(text or '*')}(?![\w$])", re.I)
+
+
+class Compiled(Document):
+    """SQL that dbt made from `raw`. Lines that Jinja left alone are matched; the others fall to their tag."""
+
+    def __init__(self, path: str, text: str, raw: str, read: ReadFile) -> None:
+        super().__init__(path, text)
+        self._raw, self._read = raw, read
+
+    @cached_property
+    def source(self) -> Document:
+        """The file if it still holds this code, since dbt strips its leading blank lines and snapshot tags."""
+        file = self._read(self.path)
+        return Document(self.path, file if file and same_code(self._raw, file) else self._raw)
+
+    def source_line(self, raw_offset: int) -> int:
+        """The line in the file, from 1, of a place in the raw code."""
+        text, first = self.source.text, self._raw.strip().split("\n", 1)[0].strip()
+        skipped = text.count("\n", 0, max(text.find(first), 0)) - self._raw.count("\n", 0, self._raw.find(first))
+        return self._raw.count("\n", 0, raw_offset) + skipped + 1
+
+    @cached_property
+    def _ranges(self) -> list[range]:
+        """For each compiled line, the source lines that it may come from."""
+        written = [line.strip() for line in self.source.text.split("\n")]
+        compiled = [line.strip() for line in self.text.split("\n")]
+        ranges = [range(len(written))] * len(compiled)
+        kept = [number for number, line in enumerate(compiled) if line]
+        if len(kept) > _LONGEST_ALIGNED:
+            return ranges
+        # From the end, because dbt puts the CTEs of ephemeral models, which may look alike, in front.
+        kept.reverse()
+        matcher = SequenceMatcher(None, [compiled[n] for n in kept], written[::-1], autojunk=len(kept) > 1_500)
+        last = len(written) - 1
+        for tag, a1, a2, b1, b2 in matcher.get_opcodes():
+            for step, index in enumerate(range(a1, a2)):
+                low, high = (b1 + step, b1 + step + 1) if tag == "equal" else (b1, b2)
+                ranges[kept[index]] = range(max(last - high + 1, 0), last - low + 1)
+        return ranges
+
+    def locate(self, start: int, end: int) -> Location:
+        line, column = self.position(min(start, len(self.text)))
+        source, candidates, code = self.source, self._ranges[line], self.line(line)
+        if len(candidates) == 1 and (written := source.line(candidates[0])).strip() == code.strip():
+            shift = len(written) - len(written.lstrip()) - len(code) + len(code.lstrip())
+            return source.at(candidates[0], column + shift, end - start)
+        word, exact = _word(self.text[start:end]), re.compile(re.escape(self.text[start:end] or "\0") + r"(?!\w)")
+        everywhere = range(source.text.count("\n") + 1)
+        searches = (
+            (exact, candidates),
+            (word, candidates),
+            (re.compile(r"\{\{.*?(?:\}\}|$)"), candidates),
+            (word, everywhere),
+        )
+        for pattern, lines in searches:
+            for number in lines:
+                text = source.line(number)
+                if (match := pattern.search(text)) and "--" not in text[: match.start()]:
+                    return source.at(number, match.start(), len(match[0]))
+        return source.at(min(candidates.start, everywhere[-1]), 0, 0)
+
+
+class Described(Document):
+    """SQL that stands for an entry in a YAML file, which is found by a trail of names."""
+
+    def __init__(self, path: str, text: str, trail: Sequence[str], read: ReadFile) -> None:
+        super().__init__(path, text)
+        self._trail, self._read = trail, read
+
+    def locate(self, start: int, end: int) -> Location:
+        file = self._read(self.path)
+        if not file:
+            return Location(self.path)
+        found = None
+        entries = [
+            re.compile(rf"(?<=name:)\s*['\"]?{re.escape(name)}['\"]?\s*(?:#|$)", re.I | re.M) for name in self._trail
+        ]
+        for pattern in entries:
+            found = pattern.search(file, found.end() if found else 0) or found
+        if end > start:
+            found = _word(self.text[start:end]).search(file, found.start() if found else 0) or found
+        if found is None:
+            return Location(self.path)
+        name = found[0].strip(" \t\r\n#")
+        begin = found.start() + found[0].index(name)
+        return Document(self.path, file).locate(begin, begin + len(name))
+
+
+def same_code(raw: str, file: str) -> bool:
+    """A snapshot's code is only a part of its file."""
+    written, known = " ".join(file.split()), " ".join(raw.split())
+    return written == known or ("endsnapshot" in written and known in written)

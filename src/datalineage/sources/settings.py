@@ -1,0 +1,64 @@
+"""`datalineage.toml`, or `[tool.datalineage]` in `pyproject.toml`: what cannot be discovered."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from datalineage.engine.dialects import dialect
+from datalineage.models import ProjectError, UsageError
+from datalineage.models.errors import closest, did_you_mean
+from datalineage.sources.snapshot import Snapshot, UnreadableFileError, patterns
+from datalineage.sources.text import decode
+
+
+class Settings(msgspec.Struct, frozen=True):
+    dialect: str | None = None
+    dialects: dict[str, str] = {}
+    exclude: list[str] = []
+    waive: list[str] = []
+    critical: list[str] = []
+    pii: list[str] = []
+    placeholders: dict[str, str] = {}
+
+
+def load_settings(snapshot: Snapshot) -> Settings:
+    for path in ("datalineage.toml", "pyproject.toml"):
+        table = _table(snapshot, path) if snapshot.exists(path) else None
+        if table is None:
+            continue
+        for key in table.keys() - set(Settings.__struct_fields__):
+            hint = did_you_mean(closest(key, Settings.__struct_fields__, 1))
+            raise ProjectError(
+                f"{path}: unknown setting {key!r}.{hint} Settings: {', '.join(Settings.__struct_fields__)}."
+            )
+        try:
+            settings = msgspec.convert(table, Settings)
+            for name in filter(None, (settings.dialect, *settings.dialects.values())):
+                dialect(name)
+        except (msgspec.ValidationError, UsageError) as error:
+            raise ProjectError(f"{path}: {error}") from None
+        return settings
+    return Settings()
+
+
+def path_matcher(globs: list[str]) -> Callable[[str], bool]:
+    return patterns(globs).match_file if globs else lambda path: False
+
+
+def _table(snapshot: Snapshot, path: str) -> dict[str, Any] | None:
+    import tomllib
+
+    own = path == "datalineage.toml"
+    try:
+        text = decode(snapshot.read(path, 1_000_000))
+        if not own and "tool.datalineage" not in text:
+            return None
+        document = tomllib.loads(text)
+    except UnreadableFileError as error:
+        raise ProjectError(f"{path} {error}.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ProjectError(f"{path} is not valid TOML: {error}.") from None
+    tools = document.get("tool")
+    nested = tools.get("datalineage") if isinstance(tools, dict) else None
+    return nested if isinstance(nested, dict) else document if own else None

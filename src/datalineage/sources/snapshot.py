@@ -1,0 +1,141 @@
+"""The files of a project. Analysis sees nothing else."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_SKIPPED = frozenset({".git", ".hg", ".svn", ".datalineage", ".tox", ".nox", "node_modules", "site-packages"})
+
+
+class UnreadableFileError(Exception):
+    """The message completes "the file ..."."""
+
+
+class Snapshot(Protocol):
+    """Paths are relative to the project, with forward slashes."""
+
+    @property
+    def files(self) -> list[str]:
+        """Sorted, without those that are ignored."""
+
+    def exists(self, path: str) -> bool:
+        """Also true of an ignored file."""
+
+    def read(self, path: str, limit: int) -> bytes:
+        """Raises `UnreadableFileError`."""
+
+
+def git(folder: Path, *args: str) -> str | None:
+    """None if git is missing or refuses."""
+    try:
+        # A repository's own configuration could otherwise name a program to run.
+        command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *args]
+        done = subprocess.run(command, capture_output=True, check=True, stdin=subprocess.DEVNULL, timeout=60)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return os.fsdecode(done.stdout)
+
+
+def patterns(lines: list[str]) -> "GitIgnoreSpec":
+    """Patterns as in `.gitignore`. Like git, it passes over one that is malformed."""
+    from pathspec import GitIgnoreSpec
+
+    def valid(line: str) -> bool:
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except Exception:  # Its error types differ between versions.
+            return False
+        return True
+
+    return GitIgnoreSpec.from_lines(filter(valid, lines))
+
+
+class WorkTree:
+    """A folder on disk. It remembers what was asked of it, so it can tell when an answer has gone stale."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._seen: dict[str, tuple[int, ...] | None] = {}
+
+    @cached_property
+    def repository(self) -> Path | None:
+        return next((folder for folder in (self.root, *self.root.parents) if (folder / ".git").exists()), None)
+
+    @cached_property
+    def files(self) -> list[str]:
+        return self._list()
+
+    def exists(self, path: str) -> bool:
+        return self._seen.setdefault(path, self._stamp(path)) is not None
+
+    def read(self, path: str, limit: int) -> bytes:
+        self.exists(path)
+        file = self.root / path
+        try:
+            if not file.resolve().is_relative_to(self.repository or self.root):
+                raise UnreadableFileError("is a link to somewhere outside the project")
+            if not file.is_file():
+                raise UnreadableFileError("is not a regular file")
+            if file.stat().st_size > limit:
+                raise UnreadableFileError(f"is larger than the limit of {limit // 1_000_000} MB")
+            return file.read_bytes()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise UnreadableFileError(
+                f"cannot be read ({getattr(error, 'strerror', None) or 'a loop of links'})"
+            ) from None
+
+    def changed(self) -> bool:
+        return any(self._stamp(path) != stamp for path, stamp in self._seen.items()) or self._list() != self.files
+
+    def _stamp(self, path: str) -> tuple[int, ...] | None:
+        try:
+            stat = (self.root / path).stat()
+        except (OSError, ValueError):
+            return None
+        return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+    def _list(self) -> list[str]:
+        listing = self.repository and git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        if not listing:  # No repository, or one that ignores this very folder.
+            return sorted(self._walk("", []))
+        paths = set(listing.split("\0")) - {""}
+        environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
+        files = []
+        for path in paths:
+            if path.startswith(environments) or not _SKIPPED.isdisjoint(path.split("/")) or "conda-meta/" in path:
+                continue
+            file = self.root / path
+            if file.is_dir():  # a submodule, or a repository inside this one
+                files += [] if file.is_symlink() else self._walk(path.rstrip("/") + "/", [])
+            elif os.path.lexists(file):
+                files.append(path)
+        return sorted(files)
+
+    def _walk(self, top: str, inherited: list[tuple[str, "GitIgnoreSpec"]]) -> Iterator[str]:
+        pending = [(top, inherited)]
+        while pending:
+            prefix, ignores = pending.pop()
+            try:
+                entries = {entry.name: entry for entry in os.scandir(self.root / prefix)}
+                if prefix and ("pyvenv.cfg" in entries or "conda-meta" in entries):
+                    continue
+                if ".gitignore" in entries and entries[".gitignore"].is_file():
+                    text = Path(entries[".gitignore"]).read_text("utf-8-sig", "replace")
+                    ignores = [(prefix, patterns(text.splitlines())), *ignores]
+            except OSError:
+                continue
+            for name, entry in entries.items():
+                path = prefix + name + "/" * entry.is_dir(follow_symlinks=False)
+                verdicts = (spec.check_file(path[len(base) :]).include for base, spec in ignores)
+                if name in _SKIPPED or next((verdict for verdict in verdicts if verdict is not None), False):
+                    continue
+                if path.endswith("/"):
+                    pending.append((path, ignores))
+                else:
+                    yield path

@@ -1,0 +1,70 @@
+"""Files as people really save them, and places in them."""
+
+import codecs
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+from datalineage.models import Location
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_LONGEST_QUOTED_LINE = 400
+_SECRET = re.compile(
+    r"(?i)((?:password|secret|token|credential|key_id|api_?key|identified by)\w*\W{1,6}?['\"])([^'\"]+)"
+)
+
+
+def decode(data: bytes) -> str:
+    """Every line end becomes one that ends in a line feed. A NUL in the result means that it was not text."""
+    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), None)
+    head = data[:2000]
+    if encoding is None and b"\0" in head:  # UTF-16 with no mark: every other byte of ASCII is zero.
+        even, odd = head[0::2].count(0), head[1::2].count(0)
+        if max(even, odd) > len(head) * 0.3 and min(even, odd) < len(head) * 0.05:
+            encoding = "utf-16-le" if odd > even else "utf-16-be"
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        text = data.decode(encoding or "cp1252", "replace")
+    if "\r" in text:
+        text = re.sub(r"\r(?!\n)", "\n", text)
+    # Files that were joined together carry their marks in the middle, and DOS ended one with Ctrl-Z.
+    return text.replace("\ufeff", " ").rstrip("\x1a")
+
+
+class Document:
+    """The text that a plan's offsets refer to."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column, from 0."""
+        line = bisect_right(self._starts, offset) - 1
+        return line, offset - self._starts[line]
+
+    def line(self, number: int) -> str:
+        end = self._starts[number + 1] if number + 1 < len(self._starts) else len(self.text)
+        return self.text[self._starts[number] : end].rstrip("\r\n")
+
+    def locate(self, start: int, end: int) -> Location:
+        return self.at(*self.position(min(start, len(self.text))), end - start)
+
+    def at(self, line: int, column: int, length: int) -> Location:
+        code = self.line(line)
+        length = max(min(length, len(code) - column), 0)
+        if len(code) > _LONGEST_QUOTED_LINE:
+            code = ""
+        code = _SECRET.sub(lambda match: match[1] + "*" * len(match[2]), code)
+        return Location(self.path, line + 1, column + 1, length, code)

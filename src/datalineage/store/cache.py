@@ -1,0 +1,75 @@
+"""Lowered plans by content hash. Plain data in one file, which can be deleted at any time."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from hashlib import blake2b
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+from datalineage import engine
+from datalineage._version import __version__
+from datalineage.engine.request import SqlRequest
+
+FOLDER = ".datalineage"
+_DIGEST = 16
+
+
+def _hash(data: bytes) -> bytes:
+    return blake2b(data, digest_size=_DIGEST).digest()
+
+
+@cache
+def _maker() -> bytes:
+    """Stands for the code that makes plans: ours, and the parser, which is too slow to import and ask."""
+    parser = find_spec("sqlglot")
+    files = [*Path(engine.__file__).parent.rglob("*.py"), *([Path(parser.origin)] if parser and parser.origin else [])]
+    stamps = sorted((file.name, stat.st_size, stat.st_mtime_ns) for file in files if (stat := file.stat()))
+    return _hash(repr((__version__, stamps)).encode())
+
+
+class PlanCache:
+    def __init__(self, project: Path) -> None:
+        self._folder = project / FOLDER
+        self._file = self._folder / "plans.msgpack"
+        self._stored = self._load()
+        self._used: dict[bytes, bytes] = {}
+
+    @staticmethod
+    def key(request: SqlRequest) -> bytes:
+        return _hash(msgspec.msgpack.encode(request))
+
+    def get(self, key: bytes) -> bytes | None:
+        if key in self._stored:
+            self._used[key] = self._stored[key]
+        return self._stored.get(key)
+
+    def put(self, key: bytes, plan: bytes) -> None:
+        self._used[key] = plan
+
+    def save(self) -> None:
+        """Keeps what this scan used. A read-only checkout or a full disk only costs time."""
+        if self._used.keys() == self._stored.keys() or self._folder.is_symlink():
+            return
+        body = msgspec.msgpack.encode(self._used)
+        draft = self._folder / f"plans.{os.urandom(6).hex()}.tmp"
+        try:
+            self._folder.mkdir(exist_ok=True)
+            with suppress(FileExistsError), (self._folder / ".gitignore").open("x") as ignore:
+                ignore.write("*\n")
+            draft.write_bytes(_hash(_maker() + body) + body)
+            draft.replace(self._file)
+        except OSError:
+            pass
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def _load(self) -> dict[bytes, bytes]:
+        with suppress(OSError, msgspec.DecodeError):
+            data = self._file.read_bytes() if self._file.is_file() else b""
+            if data[:_DIGEST] == _hash(_maker() + data[_DIGEST:]):
+                return msgspec.msgpack.decode(data[_DIGEST:], type=dict[bytes, bytes])
+        return {}

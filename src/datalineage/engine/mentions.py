@@ -5,7 +5,7 @@ import re
 from datalineage.engine.dialects import words
 from datalineage.engine.plan import TableName, Unread
 
-_PART = r"""(?:(?:[\w$#@*]|\$\{[^{}]*\}|(?<=\w)-(?=\w))+|"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\])"""
+_PART = r"""(?:(?:\$\{[^{}]*\}|[\w$#@*]|(?<=\w)-(?=\w))+|"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\])"""
 _NAME = rf"{_PART}(?:[ \t]*\.[ \t]*{_PART})*"
 _COMMENT = re.compile(r"'[^'\n]*'|(--[^\n]*|/\*.*?(?:\*/|\Z))", re.S)
 _ANY_NAME = re.compile(_NAME)

@@ -102,7 +102,8 @@ def _error(
     here = [use for use in uses if use.step is step and use.flow.span == problem.span and use.column != ROWS]
     lost = [use for use in here if judgement.differences.get(use.source, Difference()).touches(use.column)]
     if problem.kind == "column" and lost:
-        use = min(lost, key=lambda use: list(_ROLES).index(use.role))
+        # A selected column may be joined on further down, but here it is selected.
+        use = min(lost, key=lambda use: (not use.role.carries_value, list(_ROLES).index(use.role)))
         column = f"{use.source.name}.{graph.column_name(use.source, use.column)}"
         if folded(problem.name) != folded(use.column):
             column += f".{folded(problem.name)}"

@@ -37,3 +37,9 @@ def reads(workspace: Workspace, name: str) -> list[Read]:
 def _searchable(asset: Asset) -> str:
     columns = (text for column in asset.columns for text in (column.name, *column.tags))
     return "\n".join([asset.name, asset.relation or "", asset.path, *asset.tags, *asset.owners, *columns]).lower()
+
+
+def names(workspace: Workspace) -> list[str]:
+    """Needs no binding, so it is quick enough for shell completion."""
+    with workspace.open() as scanned:
+        return sorted({label(entry)[1] for entry in scanned.finder.entries if entry[0].kind != "test"})

@@ -151,8 +151,8 @@ def _bare(binding: Binding, scope: Scope, ref: Ref, span: Span) -> Value | None:
         if found and not (source and source.explicit and rules.whole_row == "first"):
             return _one(binding, found, span)
         if source and (source.explicit or not rests):
-            # A column that is named like its table must not quietly turn into the row.
-            binding.note(Level.ASSUMED, "column", key, span)
+            if rules.whole_row == "no":
+                binding.note(Level.ASSUMED, "column", key, span)
             return source.relation.row()
         if rests:
             value = _unlisted(binding, rests, key, span, Level.ASSUMED if current is scope else Level.OUTER)

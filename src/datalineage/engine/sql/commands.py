@@ -26,7 +26,7 @@ _NOT_COLUMNS = words(
     "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PARTITION DEFAULT NOT IDENTITY CLUSTERING ROW SEARCH FULLTEXT "
     "PROJECTION GENERATED"
 )
-_NAME = r"""(?:[\w$#]|"[^"]*"|`[^`]*`|\[[^\]]*\]|\$\{[^{}]*\}|\.|(?<=\w)-)+"""
+_NAME = r"""(?:\$\{[^{}]*\}|[\w$#]|"[^"]*"|`[^`]*`|\[[^\]]*\]|\.|(?<=\w)-)+"""
 
 
 def _pattern(text: str) -> re.Pattern[str]:

@@ -241,8 +241,12 @@ class Reader:
 
     def _known_text(self, text: Fragment, tokens: Tokens) -> str:
         """A string expression, with a placeholder for each part that is only known at run time."""
-        parts = []
+        parts: list[str] = []
+        formatted = _find(tokens, "FORMAT", any_depth=True) < _find(tokens, STRING, any_depth=True)
         for token in tokens:
+            if formatted and parts and token.word == ",":  # The arguments go where the pattern says.
+                arguments = (other for other in tokens if other.start > token.start and other.word == STRING)
+                return " ".join(["".join(parts), *(_unquoted(text, other).text for other in arguments)])
             if token.word == STRING:
                 parts.append(re.sub(r"%(?:\d+\$)?[IsLdtT]", "${?}", _unquoted(text, token).text))
             elif token.word in self.strings:

@@ -1,0 +1,4 @@
+create view stg.orders as
+select *
+from raw.orders
+where status <> 'test';

@@ -1,0 +1,142 @@
+"""An impact report for the terminal. It stays short however many assets are affected."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import wrap
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from datalineage.models import AffectedAsset, ImpactReport, Location, Severity, Verdict
+from datalineage.render.plain import clean, count, label, place, tally
+
+_STYLES = {Verdict.BREAKING: "bold red", Verdict.INDIRECT: "yellow", Verdict.UNKNOWN: "magenta", Verdict.SAFE: "green"}
+_SEVERITY_STYLES = {Severity.NONE: "green", Severity.LOW: "green", Severity.MEDIUM: "yellow"}
+_MOST = {Verdict.BREAKING: 10, Verdict.INDIRECT: 8, Verdict.UNKNOWN: 5, Verdict.SAFE: 8}
+_QUOTED_BREAKS = 5
+_INDENT = " " * 10
+
+
+def impact_lines(report: ImpactReport, width: int, everything: bool = False) -> Iterator[Text]:
+    title, severity = clean("; ".join(map(str, report.changes))), f"severity {report.severity.upper()}"
+    gap = " " * max(min(width, 100) - cell_len(title) - len(severity), 3)
+    yield Text.assemble((title, "bold"), gap, (severity, _SEVERITY_STYLES.get(report.severity, "bold red")))
+    total = len(report.all_affected) + len(report.ruled_out)
+    if total:
+        counts = (Text(text, "dim" if text.startswith("0") else _STYLES[verdict]) for verdict, text in tally(report))
+        tests = sum(item.kind == "test" for item in (*report.all_affected, *report.ruled_out))
+        ending = f"of {total:,} downstream" + f" ({count(tests, 'test')} among them)" * bool(tests)
+        yield Text("   ").join([*counts, Text(ending)])
+    else:
+        yield Text("Nothing in this project reads it.")
+
+    for verdict in Verdict:
+        if items := report.with_verdict(verdict):
+            yield Text()
+            brief = verdict is Verdict.SAFE and not everything
+            yield from _ruled_out(items, width) if brief else _section(report, verdict, items, width, everything)
+    own = {item.name for item in report.all_affected}
+    notes = [f"{gap} {gap.remedy}" for gap in report.gaps if gap.asset not in own]
+    for heading, entries in (
+        ("Severity", [f"+{factor.points:<3}{factor.reason}" for factor in report.severity_factors]),
+        ("Not read", notes),
+        ("Assumed", report.assumptions),
+    ):
+        yield from paragraph(heading, entries, width)
+
+
+def paragraph(heading: str, entries: Sequence[str], width: int) -> Iterator[Text]:
+    lines = [line for entry in entries for line in _wrapped(entry, width, "    ")]
+    for number, line in enumerate(lines):
+        yield from [Text()] * (number == 0)
+        yield Text.assemble((f"{heading if number == 0 else '':<10}", "bold"), (line, "dim"))
+
+
+def _wrapped(text: str, width: int, hang: str = "") -> list[str]:
+    room = max(width - len(_INDENT), 30)
+    return wrap(clean(text), room, subsequent_indent=hang, break_long_words=False, break_on_hyphens=False)
+
+
+def _section(
+    report: ImpactReport, verdict: Verdict, items: list[AffectedAsset], width: int, everything: bool
+) -> Iterator[Text]:
+    # Whatever matters most is never among those that are folded away.
+    assets = [item for item in items if item.kind != "test"]
+    ranked = sorted(assets, key=lambda item: (not item.critical, item.kind != "exposure"))
+    tests = [item for item in items if item.kind == "test"]
+    few_tests = tests[:3] if verdict is Verdict.BREAKING else []
+    shown = items if everything else ranked[: _MOST[verdict]] + few_tests
+
+    rows = [_cells(item) for item in shown]
+    widths = [max((cell_len(row[column]) for row in rows), default=0) for column in range(4)]
+    fits = len(_INDENT) + sum(widths) + 6 <= width
+    for number, (item, (name, what, where, owners)) in enumerate(zip(shown, rows, strict=True)):
+        tag = (f"{verdict.upper():<10}", _STYLES[verdict])
+        if fits:
+            padded = [
+                cell + " " * (size - cell_len(cell) + 2)
+                for cell, size in zip((name, what, where), widths, strict=False)
+            ]
+            yield Text.assemble(tag, (padded[0], "bold"), padded[1], (padded[2], "cyan"), (owners, "dim"))
+        else:
+            yield Text.assemble(tag, (name, "bold"), f"  {what}  ", (owners, "dim"))
+            if verdict is not Verdict.SAFE and (everything or verdict is not Verdict.INDIRECT or item.columns):
+                yield Text.assemble(_INDENT, (where, "cyan"))
+        yield from _details(report, item, width, quote=everything or number < _QUOTED_BREAKS)
+
+    hidden = [
+        (len(assets), "asset", sum(i.kind != "test" for i in shown)),
+        (len(tests), "test", sum(i.kind == "test" for i in shown)),
+    ]
+    more = " and ".join(
+        count(total - listed, "more " * bool(listed) + noun) for total, noun, listed in hidden if total > listed
+    )
+    if more:
+        yield Text.assemble(
+            (f"{'' if shown else verdict.upper():<10}", _STYLES[verdict]),
+            (f"{'and ' * bool(shown)}{more} (--all lists them)", "dim"),
+        )
+
+
+def _cells(item: AffectedAsset) -> tuple[str, str, str, str]:
+    kind = item.tool if item.kind in ("model", "table", "view", "query", "job") else f"{item.tool} {item.kind}"
+    owners = ", ".join(item.owners) or ("no owner" if item.verdict is Verdict.BREAKING and item.kind != "test" else "")
+    name = f"[{kind}] {item.name}" + " (critical)" * item.critical
+    return clean(name), clean(label(item)), clean(place(item)), clean(owners)
+
+
+def _details(report: ImpactReport, item: AffectedAsset, width: int, quote: bool) -> Iterator[Text]:
+    # "via x" already says all that there is to say about an asset that only sits below a broken one.
+    if not (item.reason.startswith("it sits below") and label(item).removeprefix("via ") in item.reason):
+        remedies = [gap.remedy for gap in report.gaps if gap.asset == item.name and item.verdict is Verdict.UNKNOWN]
+        for line in _wrapped(" ".join([item.reason[0].upper() + item.reason[1:] + ".", *remedies[:1]]), width):
+            yield Text(_INDENT + line)
+    if item.verdict is Verdict.BREAKING and quote and item.evidence and item.kind != "test":
+        first, *others = item.evidence
+        yield from _quoted(first, width)
+        if lines := sorted({other.line for other in others if other.path == first.path} - {first.line}):
+            listed = ", ".join(map(str, lines[:8])) + ", ..." * (len(lines) > 8)
+            yield Text(f"{_INDENT}Also on line{'s' * (len(lines) > 1)} {listed}.", "dim")
+
+
+def _quoted(at: Location, width: int) -> Iterator[Text]:
+    code = clean(at.code).rstrip()
+    if not code:
+        return
+    room, start = max(width - len(_INDENT) - 8, 40), at.column - 1
+    cut = len(code) - len(code.lstrip())
+    if start + at.length - cut > room - 3:
+        cut = max(start - room // 2, cut)
+    before = "..." * bool(code[:cut].strip()) + code[cut:start]
+    line = before + code[max(start, cut) :]
+    yield Text.assemble((f"{_INDENT}{at.line:>5} | ", "dim"), line if len(line) <= room else line[: room - 3] + "...")
+    if at.length:
+        marks = "^" * cell_len(code[start : start + at.length])
+        yield Text.assemble((f"{_INDENT}{'':>5} | ", "dim"), " " * cell_len(before), (marks, "bold red"))
+
+
+def _ruled_out(items: list[AffectedAsset], width: int) -> Iterator[Text]:
+    names = [item.name for item in items if item.kind != "test"]
+    shown, tests = names[: _MOST[Verdict.SAFE]], len(items) - len(names)
+    more = [f"{len(names) - len(shown):,} more"] * (len(names) > len(shown)) + [count(tests, "test")] * bool(tests)
+    for number, line in enumerate(_wrapped(", ".join(shown + more), width)):
+        yield Text.assemble((f"{'' if number else 'RULED OUT':<10}", _STYLES[Verdict.SAFE]), line)

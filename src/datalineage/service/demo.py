@@ -1,0 +1,25 @@
+"""Write the bundled example, and ask it the main question."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from datalineage.models import ChangeType, ImpactReport, ProjectError, SchemaChange
+from datalineage.service.impact import analyze
+from datalineage.service.workspace import Workspace
+
+_EXAMPLE = Path(__file__).parent.parent / "example"
+_CHANGE = SchemaChange("raw.orders", ChangeType.RENAME_COLUMN, "customer_id", "user_id")
+
+
+def run_demo(folder: Path | None) -> ImpactReport:
+    if folder is None:
+        with TemporaryDirectory() as scratch:
+            return run_demo(Path(scratch))
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            raise ProjectError(f"{folder} is not empty. Give a new folder for the example.")
+        shutil.copytree(_EXAMPLE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    except OSError as error:
+        raise ProjectError(f"the example cannot be written to {folder}: {error.strerror}.") from None
+    return analyze(Workspace(folder, None), _CHANGE)

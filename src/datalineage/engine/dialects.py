@@ -27,6 +27,8 @@ class Rules:
     # A bare name in ORDER BY prefers the alias everywhere.
     alias_in: frozenset[str] = words("group having qualify order")
     alias_first: frozenset[str] = frozenset()
+    # Where an output's name settles a name that several inputs have.
+    outputs_in: frozenset[str] = words("group having qualify order")
     # `select t from t` is the row; "first" when that wins over a column called t.
     whole_row: Literal["no", "yes", "first"] = "no"
     # Two columns of one name: an error in a table, or the second is renamed, or the first wins.
@@ -89,6 +91,7 @@ _ALL = (
         "postgres",
         case="lower",
         alias_in=words("group"),
+        outputs_in=frozenset(),
         whole_row="yes",
         short_insert=True,
         short_column_list=True,
@@ -129,7 +132,14 @@ _ALL = (
     _TRINO,
     replace(_TRINO, name="athena", parser="athena"),
     replace(_TRINO, name="presto", parser="presto"),
-    Rules("tsql", "tsql", alias_in=frozenset(), default_schema="dbo", pseudo_columns=_KEYWORDS | words("$action")),
+    Rules(
+        "tsql",
+        "tsql",
+        alias_in=frozenset(),
+        outputs_in=frozenset(),
+        default_schema="dbo",
+        pseudo_columns=_KEYWORDS | words("$action"),
+    ),
     Rules("mysql", "mysql", pseudo_columns=_KEYWORDS | words("utc_date utc_time utc_timestamp _rowid")),
     Rules(
         "oracle",

@@ -283,6 +283,7 @@ class Write(Node, frozen=True):
 
     Columns reach the target by `match`: by position, by name, or by name so that they `cover` the target.
     `fixed` are target columns that get no value from the query, such as static partitions.
+    An `alternative` definition may run in place of the one before it.
     """
 
     effect: Effect
@@ -298,6 +299,7 @@ class Write(Node, frozen=True):
     temporary: bool = False
     empty: bool = False
     if_absent: bool = False
+    alternative: bool = False
 
 
 class ColumnEdit(Node, frozen=True):

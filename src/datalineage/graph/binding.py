@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from datalineage.engine import plan, schema, types
-from datalineage.engine.bind.context import Problem
+from datalineage.engine.bind.context import Binding, Level, Problem
+from datalineage.engine.bind.queries import bind_query
 from datalineage.engine.bind.tables import (
     BoundWrite,
     Input,
@@ -64,6 +65,18 @@ def outside_schema(node: Node) -> Schema:
     notes = node.declared.notes if node.declared and node.kind in ("source", "seed") else ()
     documented = {note.name.lower(): (note.name.lower(), note.name, "") for note in notes if "." not in note.name}
     return replace(schema.open_schema(node.id), columns=schema.stored_schema(node.id, documented.values()).columns)
+
+
+def unbound(node: Node, error: Exception, edit: Edit | None, again: bool) -> Bound:
+    """Stands in for a node whose binding failed. Binding it `again` gives another problem, and so a doubt."""
+    current = outside_schema(node)
+    bound = Bound(edit(current) if edit else current)
+    for step in node.steps[:1]:
+        binding, start = Binding(node.rules, (), bind_query), step.statement.start
+        message = f"binding it failed ({type(error).__name__})"
+        binding.note(Level.GUESS, "failure", node.id, (start, start), message, str(again))
+        bound.writes.append((step, BoundWrite(binding, start)))
+    return bound
 
 
 def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:

@@ -123,7 +123,7 @@ class Graph:
             gaps += [
                 problem_gap(step, problem, node)
                 for step, problem in problems
-                if problem.level is Level.ERROR or problem.kind == "dynamic"
+                if problem.level is Level.ERROR or problem.kind in ("dynamic", "failure")
             ]
         if unsettled := name_gap(node):
             gaps.append(unsettled)
@@ -134,6 +134,8 @@ def problem_gap(step: Step, problem: Problem, asset: Node) -> Gap:
     place = step.code.document.locate(*problem.span)
     if problem.kind == "dynamic":
         kind, remedy = "dynamic", "Give its value under [placeholders] in datalineage.toml."
+    elif problem.kind == "failure":
+        kind, remedy = "unsupported", "Check it by hand, and please report this as a bug."
     elif problem.level is Level.ERROR:
         kind, remedy = "binding", "Fix the code, or bring the input's DDL or catalog up to date."
     else:

@@ -137,7 +137,7 @@ class _Player:
                 return  # `select 1`, or a call for its side effect
             draft = self.result()
             write = replace(write, effect=self.code.effect) if self.own else write
-        elif write.effect != "define":
+        elif write.effect != "define" or (write.alternative and self.local(write.target)):
             draft = self.table(write.target)
         elif write.if_absent and self.local(write.target):
             return

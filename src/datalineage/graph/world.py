@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from datalineage.engine.bind.context import Level, Problem
 from datalineage.engine.limits import BINDING_FRAMES, frames
-from datalineage.graph.binding import Bound, Edit, bind_node
+from datalineage.graph.binding import Bound, Edit, bind_node, unbound
 from datalineage.graph.cycles import bind_cycle
 from datalineage.graph.nodes import Node, Step
 from datalineage.graph.order import components, reachable
@@ -79,10 +79,13 @@ class World:
 
     def _bind(self, component: list[Node], edits: Mapping[Node, Edit]) -> dict[Node, Bound]:
         first = component[0]
-        with frames(BINDING_FRAMES):
-            if len(component) > 1 or first in first.bound_inputs:
-                return bind_cycle(component, self.__getitem__, edits)
-            return {first: bind_node(first, self.__getitem__, edits.get(first))}
+        try:
+            with frames(BINDING_FRAMES):
+                if len(component) > 1 or first in first.bound_inputs:
+                    return bind_cycle(component, self.__getitem__, edits)
+                return {first: bind_node(first, self.__getitem__, edits.get(first))}
+        except Exception as error:  # A fault of ours must cost one answer, not the report.
+            return {node: unbound(node, error, edits.get(node), again=self._base is not None) for node in component}
 
 
 def _compare(before: Bound, after: Bound) -> Outcome:

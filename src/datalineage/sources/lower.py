@@ -112,6 +112,8 @@ def _lower(request: SqlRequest) -> bytes:
         return _refused(request, "it is nested too deeply")
     except MemoryError:
         return _refused(request, "it needs more memory than there is")
+    except Exception as error:  # A fault of ours must cost one file, not the scan.
+        return _refused(request, f"reading it failed ({type(error).__name__}), which is a bug of ours")
 
 
 def _refused(request: SqlRequest, reason: str) -> bytes:

@@ -15,7 +15,9 @@ from datalineage.engine.plan import Query
 if TYPE_CHECKING:
     from datalineage.engine.bind.scope import Scope
 
-ProblemKind = Literal["column", "table", "ambiguous", "width", "type", "duplicate", "position", "guess", "dynamic"]
+ProblemKind = Literal[
+    "column", "table", "ambiguous", "width", "type", "duplicate", "position", "guess", "dynamic", "failure"
+]
 
 
 class Level(IntEnum):

@@ -137,6 +137,9 @@ def _bare(binding: Binding, scope: Scope, ref: Ref, span: Span) -> Value | None:
             return current.params[key]
         relation = current.inputs.relation
         found = relation.find(key)
+        # `select a.id from a join b ... group by id` means the output.
+        if len(found) > 1 and current.clause in rules.outputs_in and current.alias and (output := current.alias(key)):
+            return output[0]
         if found and rules.whole_row != "first" and current.clause not in rules.alias_first:
             return _one(binding, found, span)
         rests = [rest for rest in relation.rests if key not in rest.hidden]
@@ -183,11 +186,17 @@ def _outer_rivals(scope: Scope, key: str) -> Iterator[Value | None]:
         yield from (rest.get(key) for rest in relation.rests if key not in rest.hidden)
 
 
+def clash(fields: Sequence[Field]) -> Level:
+    """One value under one name twice may be our own doing: `*` cannot tell whether an element is a struct."""
+    return Level.ERROR if len({field.value.fingerprint for field in fields}) > 1 else Level.ASSUMED
+
+
 def _one(binding: Binding, found: Sequence[Field], span: Span) -> Value:
     if len(found) > 1 and binding.rules.duplicates != "first":
         name = found[0].name
-        binding.note(Level.ERROR, "ambiguous", found[0].key, span, f"{name} is ambiguous: more than one input has it")
-        return combine("ambiguous", [field.value for field in found], Role.IDENTITY)
+        binding.note(clash(found), "ambiguous", found[0].key, span, f"{name} is ambiguous: more than one input has it")
+        if clash(found) is Level.ERROR:
+            return combine("ambiguous", [field.value for field in found], Role.IDENTITY)
     return found[0].value
 
 

@@ -38,7 +38,8 @@ class _SelectList:
         if self.by_alias is None:
             self.by_alias = {}
             for number, item in enumerate(self.items):
-                if item.aliased and item.name and not item.each:
+                qualified = isinstance(item.expr, plan.Ref) and len(item.expr.path) > 1
+                if item.name and (item.aliased or qualified or isinstance(item.expr, plan.Member)) and not item.each:
                     self.by_alias.setdefault(item.name.key, number)
         found = self.by_alias.get(key)
         if found is None or found in self.active:
@@ -188,11 +189,4 @@ def _output_or_input(binding: Binding, scope: Scope, result: Relation, expr: pla
         return at_position(binding, result, expr)
     if isinstance(expr, plan.Call) and expr.op in ("rollup", "cube", "groupingsets", "tuple"):
         return combine(expr.op, [_output_or_input(binding, scope, result, arg) for arg in expr.args], Role.IDENTITY)
-    if isinstance(expr, plan.Ref) and len(expr.path) == 1 and len(scope.inputs.relation.find(expr.path[0])) != 1:
-        # `select a.id from a join b ... group by id` means the output.
-        found = result.find(expr.path[0])
-        if found and "group" in binding.rules.alias_in and (scope.alias and not scope.alias(expr.path[0])):
-            if len(scope.inputs.relation.find(expr.path[0])) > 1 and binding.rules.name in ("postgres", "duckdb"):
-                return bind_expr(binding, scope, expr)
-            return binding.name(found[0].value, (expr.start, expr.end))
     return bind_expr(binding, scope, expr)

@@ -14,7 +14,7 @@ from datalineage.engine.bind.context import Binding, Level, Problem
 from datalineage.engine.bind.expressions import refuse
 from datalineage.engine.bind.joins import distinct_names, renamed
 from datalineage.engine.bind.queries import bind_query
-from datalineage.engine.bind.scope import column
+from datalineage.engine.bind.scope import clash, column
 from datalineage.engine.bind.trace import Flow, trace
 from datalineage.engine.bind.values import REST, ROWS, Field, Relation, Value, combine, scanned, schema_of
 from datalineage.engine.dialects import Rules, folded
@@ -142,7 +142,7 @@ def _one_of_each(binding: Binding, relation: Relation, write: plan.Write) -> Rel
             fields.append(own)
         elif binding.rules.duplicates == "error":
             span = own.value.span or first.value.span or next((s for s, _ in binding.stars[::-1]), (write.start,) * 2)
-            binding.note(Level.ERROR, "duplicate", own.key, span, f"it has two columns called {own.name}")
+            binding.note(clash([first, own]), "duplicate", own.key, span, f"it has two columns called {own.name}")
     return relation.with_columns(fields, relation.rests)
 
 

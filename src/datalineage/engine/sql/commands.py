@@ -22,10 +22,6 @@ _HARMLESS_OBJECTS = words(
     "FUNCTION PROCEDURE TASK PIPE"
 )
 _OBJECTS = _HARMLESS_OBJECTS | words("TABLE VIEW INDEX TRIGGER POLICY STREAM RULE SYNONYM MODEL")
-_NOT_COLUMNS = words(
-    "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PARTITION DEFAULT NOT IDENTITY CLUSTERING ROW SEARCH FULLTEXT "
-    "PROJECTION GENERATED"
-)
 _NAME = r"""(?:\$\{[^{}]*\}|[\w$#]|"[^"]*"|`[^`]*`|\[[^\]]*\]|\.|(?<=\w)-)+"""
 
 
@@ -37,7 +33,6 @@ _SEARCH_PATH = _pattern(r"set (?:local |session )?(?:search_path|schema)\s*(?:to
 _USE = _pattern(r"(?:use|set) (?:(database|catalog|schema|namespace) )?NAME")
 _CURRENT_SCHEMA = _pattern(r"alter session set current_schema\s*=\s*NAME")
 _RENAME = _pattern(r"NAME (?:to|and) NAME")
-_SET_SCHEMA = _pattern(r"alter (?:table|view|materialized view) (?:if exists )?NAME set schema NAME")
 _TRANSFER = _pattern(r"alter schema NAME transfer NAME")
 _DROP = _pattern(r"drop (?:\w+ )?(?:table|view) (?:if exists )?(.+?)(?: (?:cascade|restrict|purge|sync|on)\b.*)?")
 # Another name for a table's columns.
@@ -45,6 +40,9 @@ _WINDOW_ON = _pattern(
     r"create (?:or replace )?(?:public )?(?:stream|synonym) (?:if not exists )?NAME (?:.*?\bon (?:table|view)|for) NAME.*"
 )
 _UNLOAD = _pattern(r"unload\s*\(\s*('(?:[^'\\]|\\.|'')*'|\$\$.*?\$\$).*")
+_ALTER_VIEW = _pattern(r"(alter) (?:materialized )?view .*?\bas\b[\s(]*(?:select|with)\b.*")
+# ClickHouse's mutations.
+_MUTATION = _pattern(r"alter table NAME(?: on cluster \S+)? (update|delete)\b.*")
 _UNLOAD_QUERY = _pattern(r"unload\s*(\(.*\)) to '.*")
 
 
@@ -85,6 +83,13 @@ def parsable(fragment: Fragment, said: Sequence[str]) -> Fragment:
     if said[0] == "CREATE" and (match := _WINDOW_ON.fullmatch(text)):
         edits = [(0, match.start(1), "create view "), (match.end(1), match.start(2), " as select * from ")]
         return fragment.rewritten([*edits, (match.end(2), len(text), "")])
+    if list(said[:3]) == ["CREATE", "SNAPSHOT", "TABLE"]:
+        return fragment.rewritten([(0, text.upper().index("TABLE"), "create ")])
+    if said[0] == "ALTER" and _ALTER_VIEW.fullmatch(text):
+        return fragment.rewritten([(0, len("alter"), "create")])
+    if said[0] == "ALTER" and (match := _MUTATION.fullmatch(text)):
+        verb, keyword = ("update ", " set") if match[2].lower() == "update" else ("delete from ", "")
+        return fragment.rewritten([(0, match.start(1), verb), (match.end(1), match.end(2), keyword)])
     if said[0] == "COPY" and said[-1] == "FROM":
         return fragment.rewritten([(len(text) - len("stdin"), len(text), "'stdin'")])
     return fragment
@@ -115,26 +120,9 @@ def _sp_rename(strings: list[str], start: int) -> list[plan.Statement]:
 def _create_or_alter(text: str, said: Sequence[str], start: int) -> list[plan.Statement] | None:
     if match := _CURRENT_SCHEMA.fullmatch(text):
         return [plan.Use(schemas=(table_name(match[1]),))]
-    moved = _SET_SCHEMA.fullmatch(text)
-    if moved or (moved := _TRANSFER.fullmatch(text)):
-        name, schema = map(table_name, moved.groups() if moved.re is _SET_SCHEMA else moved.groups()[::-1])
+    if moved := _TRANSFER.fullmatch(text):
+        schema, name = map(table_name, moved.groups())
         to = plan.TableName(schema.keys + name.keys[-1:], schema.parts + name.parts[-1:], start, start)
         return [plan.Rename(name, to, start)]
     kind = next((word for word in said[1:8] if word in _OBJECTS), "")
-    if kind in _HARMLESS_OBJECTS or (said[0] == "ALTER" and kind not in ("TABLE", "VIEW")):
-        return []
-    if said[0] == "ALTER":
-        pairs = zip(said[2:], [*said[3:], ""], strict=True)
-        verbs = ("ADD", "DROP", "MODIFY", "CHANGE", "RENAME", "SWAP", "TYPE", "REPLACE", "UPDATE", "DELETE")
-        touches = any(
-            word in verbs and after not in _NOT_COLUMNS and after not in ("CASCADE", "SET", "NO", "RESTRICT")
-            for word, after in pairs
-        )
-        partitions = "PARTITION" in said and "COLUMN" not in said and "COLUMNS" not in said
-        return None if (touches and not partitions) or "SELECT" in said or _retypes(said) else []
-    return None
-
-
-def _retypes(said: Sequence[str]) -> bool:
-    """T-SQL's `alter column c int` has no keyword for it."""
-    return "COLUMN" in said and not {"SET", "DROP", "ADD", "COMMENT"} & set(said)
+    return [] if kind in _HARMLESS_OBJECTS or (said[0] == "ALTER" and kind not in ("TABLE", "VIEW")) else None

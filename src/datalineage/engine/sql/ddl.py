@@ -1,7 +1,5 @@
 """Lower the statements that create and alter tables."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 from sqlglot import exp
 
@@ -109,57 +107,3 @@ def _require(lowering: Lowering, table: exp.Expr, columns: list[exp.Expr]) -> No
 def _index(lowering: Lowering, index: exp.Index) -> None:
     if table := index.args.get("table"):
         _require(lowering, table, list(index.find_all(exp.Column)))
-
-
-def lower_alter(lowering: Lowering, node: exp.Alter) -> Iterator[plan.Statement]:
-    target, start = lowering.table_name(node.this), lowering.fragment.origin(0)
-    edits: list[plan.ColumnEdit] = []
-    for action in node.args.get("actions") or ():
-        if isinstance(action, exp.Query):  # ALTER VIEW ... AS
-            lowering.writes.append(
-                replace(lowering.write("define", target, lower_query(lowering, action)), kind="view")
-            )
-        elif isinstance(action, exp.SwapTable):
-            yield plan.Rename(target, lowering.table_name(action.this), start, swap=True)
-        elif isinstance(action, exp.AlterRename):
-            # Without the word COLUMN, the parser reads `rename a to b` as a table's new name and an option.
-            to = next(
-                (option for option in node.args.get("options") or () if isinstance(option, exp.ToTableProperty)), None
-            )
-            if to is None:
-                yield plan.Rename(target, lowering.table_name(action.this), start)
-            else:
-                edits.append(plan.ColumnEdit("rename", lowering.name(action.this.this), lowering.name(to.this.this)))
-        else:
-            edits += _edits(lowering, action)
-    if edits:
-        yield plan.Alter(target, tuple(edits), start)
-
-
-def _edits(lowering: Lowering, action: exp.Expr) -> Iterator[plan.ColumnEdit]:
-    args = action.args
-    if isinstance(action, exp.Schema):
-        for entry in action.expressions:
-            yield from _edits(lowering, entry)
-    elif isinstance(action, exp.ColumnDef):
-        yield plan.ColumnEdit("add", lowering.name(action), None, type_text(args.get("kind")), _after(lowering, action))
-    elif isinstance(action, exp.Drop) and action.kind in ("COLUMN", "COLUMNS"):
-        for column in [*(args.get("tables") or ()), *action.expressions]:
-            for entry in column.expressions if isinstance(column, exp.Schema) else [column]:
-                yield plan.ColumnEdit("drop", lowering.name(entry.this if isinstance(entry, exp.Table) else entry))
-    elif isinstance(action, exp.RenameColumn):
-        yield plan.ColumnEdit("rename", lowering.name(action.this), lowering.name(args["to"]))
-    elif isinstance(action, exp.AlterColumn) and (args.get("dtype") or args.get("rename_to")):
-        to = args.get("rename_to")
-        yield plan.ColumnEdit(
-            "rename", lowering.name(action.this), to and lowering.name(to), type_text(args.get("dtype"))
-        )
-    elif isinstance(action, exp.ModifyColumn):
-        column = action.this
-        old, type_ = lowering.name(args.get("rename_from") or column), type_text(column.args.get("kind"))
-        yield plan.ColumnEdit("rename", old, lowering.name(column), type_, _after(lowering, column))
-
-
-def _after(lowering: Lowering, column: exp.Expr) -> str | None:
-    position = column.args.get("position")
-    return None if position is None else lowering.name(position.this).key if position.this else ""

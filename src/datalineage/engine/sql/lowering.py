@@ -56,7 +56,7 @@ class Lowering:
     def span(self, node: exp.Expr) -> tuple[int, int]:
         meta, origin = node.meta, self.fragment.origin
         start = meta.get("start")
-        if start is None:
+        if start is None or meta.get("end") is None:
             return (origin(self.last),) * 2
         self.last = start
         return origin(start), origin(meta["end"] + 1)

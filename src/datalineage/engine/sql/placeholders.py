@@ -1,7 +1,7 @@
 """Make templated SQL parsable: `${name}`, `{{ name }}` and their kin become their value or a marker."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from datalineage.engine.sql.fragment import Fragment, Replacement
 
@@ -16,20 +16,57 @@ _PLACEHOLDER = re.compile(
     re.S | re.X,
 )
 _MARKER = re.compile(r"__placeholder(\d+)__", re.I)
-_SET = re.compile(r"^\s*set\s+(?:hivevar:)?(\w+)\s*=\s*([\w.]+)\s*;", re.I | re.M)
-# A header comment that shows how the script is launched: `-d source_table=wmf.pageviews`.
-_USAGE = re.compile(r"^\s*--.*?(?:\s-d|--define|--hivevar)\s+(\w+)=['\"]?([\w.]+)['\"]?\s*\\?\s*$", re.M)
+_BRANCH = re.compile(r"\{%[-+]?\s*(if|elif|else|endif|for|endfor)\b.*?%\}", re.S)
+_MOST_BRANCHES = 6
+# Where a script gives its own values: a header comment that shows how it is launched
+# (`-d source_table=wmf.pageviews`), Hive's SET, and Jinja's.
+_GIVEN = (
+    re.compile(r"^[ \t]*--[^\n]*?(?:\s-d|--define|--hivevar|--hiveconf)[ \t]+(\w+)=(\S+)", re.M),
+    re.compile(r"^[ \t]*set[ \t]+(?:hivevar:|hiveconf:)?(\w+)[ \t]*=[ \t]*([^;\n]+);", re.I | re.M),
+    re.compile(r"\{%-?\s*set\s+(\w+)\s*=\s*([\d.]+|'[\w.-]+'|\"[\w.-]+\")\s*-?%\}"),
+)
 _TEMPLATE_CALL = re.compile(r"""\s*(?:ref|source)\(([\w\s'",]+)\)\s*""")
+
+
+def branches(fragment: Fragment) -> Iterator[Fragment]:
+    """The text with every `{% if %}` taking its first branch, then with each taking its second, and so on."""
+    choices: list[list[tuple[int, int]]] = []
+    opened: list[list[re.Match[str]]] = []
+    for tag in _BRANCH.finditer(fragment.text) if "%}" in fragment.text else ():
+        if tag[1] in ("if", "for"):
+            opened.append([tag])
+        elif opened:
+            opened[-1].append(tag)
+            if tag[1].startswith("end"):
+                tags = opened.pop()
+                choices.append([(a.end(), b.start()) for a, b in zip(tags, tags[1:], strict=False)])
+    most = max(map(len, choices), default=1)
+    if most == 1 or most > _MOST_BRANCHES or _is_nested([spans for spans in choices if len(spans) > 1]):
+        yield fragment  # With every branch left in, it either parses whole or becomes a gap.
+        return
+    for number in range(most):
+        dropped = (span for spans in choices for n, span in enumerate(spans) if n != min(number, len(spans) - 1))
+        yield fragment.rewritten([(start, end, " ") for start, end in sorted(dropped)])
+
+
+def _is_nested(choices: list[list[tuple[int, int]]]) -> bool:
+    extents = sorted((spans[0][0], spans[-1][1]) for spans in choices)
+    return any(later[0] < earlier[1] for earlier, later in zip(extents, extents[1:], strict=False))
 
 
 class Placeholders:
     def __init__(self, text: str, configured: Mapping[str, str]) -> None:
-        self.values = {**dict(_USAGE.findall(text)), **dict(_SET.findall(text)), **configured} if "{" in text else {}
-        self.values.update(configured)
+        given: dict[str, set[str | None]] = {}
+        for name, value in (pair for pattern in _GIVEN for pair in pattern.findall(text)) if "{" in text else ():
+            given.setdefault(name, set()).add(_usable(value))
+        # A name that is given several values has none that we could rely on.
+        self.values = {name: values.pop() for name, values in given.items() if len(values) == 1} | dict(configured)
         self.names: list[str] = []
 
     def filled(self, fragment: Fragment) -> Fragment:
-        return fragment.rewritten([self._replacement(match) for match in _PLACEHOLDER.finditer(fragment.text)])
+        # An opening with no closing would send the search to the end of the text, once for each.
+        end = max(fragment.text.rfind(closing) for closing in ("}", ")")) + 2
+        return fragment.rewritten([self._replacement(match) for match in _PLACEHOLDER.finditer(fragment.text, 0, end)])
 
     def restored(self, text: str) -> str:
         """Markers as `${name}`."""
@@ -55,3 +92,12 @@ class Placeholders:
                 self.names.append(name)
             value = f"__placeholder{self.names.index(name)}__"
         return match.start(), match.end(), value
+
+
+def _usable(value: str) -> str | None:
+    """A name as it is. Any constant is as good as another, since all that matters is that it names no column."""
+    bare = value.strip().strip("'\"\\")
+    if re.fullmatch(r"[A-Za-z_][\w.]*", bare):
+        return bare
+    names = re.sub(r"'[^']*'|\$\{[^{}]*\}|\w+\s*\(|\d\w*", "", value)
+    return None if re.search(r"[^\W\d]", names) else "0"

@@ -13,8 +13,7 @@ from datalineage.engine.dialects import words
 from datalineage.engine.sql.fragment import Fragment
 from datalineage.engine.sql.lexer import BATCH_END, QUOTED, STRING, Token, lex
 from datalineage.engine.sql.split import chunks
-
-Tokens = Sequence[Token]
+from datalineage.engine.sql.tokens import Tokens, dotted, find, skip, text_of
 
 _ROUTINES = words("PROCEDURE PROC FUNCTION MACRO")
 _BEFORE_KIND = words("CREATE ALTER OR REPLACE TEMP TEMPORARY SECURE EDITIONABLE NONEDITIONABLE TABLE AGGREGATE")
@@ -80,21 +79,21 @@ class Reader:
             return self._routine(text, tokens, kind, found)
         if first == "CREATE" and (body := _after_header(tokens)) is not None:
             return body
-        if first == "DO" and (string := _find(tokens, STRING)) < len(tokens):
+        if first == "DO" and (string := find(tokens, STRING)) < len(tokens):
             self._body(_unquoted(text, tokens[string]), found)
         elif first in ("EXECUTE", "EXEC", "PREPARE", "CALL") or (first, second) == ("RETURN", "QUERY"):
             return self._execute(text, tokens, found)
         elif first == "PERFORM":
-            found.append(Piece("probe", _text_of(text, tokens).rewritten([(0, len(first), "select")])))
+            found.append(Piece("probe", text_of(text, tokens).rewritten([(0, len(first), "select")])))
         elif not self._assignment(text, tokens, found):
             found.append(self._statement(text, tokens))
         return ()
 
     def _control(self, text: Fragment, tokens: Tokens, found: list[Piece]) -> Tokens:
-        end = _find(tokens, "THEN", "LOOP", "DO", start=1)
+        end = find(tokens, "THEN", "LOOP", "DO", start=1)
         if tokens[0].word in ("FOR", "FOREACH") and len(tokens) > 1:
             self.variables.add(tokens[1].word.lower())
-        if (execute := _find(tokens, "EXECUTE")) < end:
+        if (execute := find(tokens, "EXECUTE")) < end:
             self._execute(text, tokens[execute:end], found)
         else:
             found += _probes(text, tokens[1:end])
@@ -109,7 +108,7 @@ class Reader:
                 at = tokens[said.index("TABLE", 2)]
                 name = text.text[tokens[1].start : tokens[1].end]
                 edit = (0, at.end - tokens[0].start, f"create table #{name.lstrip('@')}")
-                found.append(Piece("statement", _text_of(text, tokens).rewritten([edit]), ["CREATE", "TABLE"]))
+                found.append(Piece("statement", text_of(text, tokens).rewritten([edit]), ["CREATE", "TABLE"]))
                 return True
             self.declaring = self.dialect in ("postgres", "redshift", "oracle", "snowflake", "ansi")
             names = [b for a, b in zip(tokens, tokens[1:], strict=False) if a.word in ("DECLARE", ",") and not a.depth]
@@ -127,16 +126,16 @@ class Reader:
             return False
         for name in names:
             self.variables.add(name.word.lower())
-            if _find(tokens, STRING, any_depth=True) < len(tokens):
+            if find(tokens, STRING, any_depth=True) < len(tokens):
                 self.strings.setdefault(name.word, []).append(self._known_text(text, tokens[2:]))
-        if first == "OPEN" and (execute := _find(tokens, "EXECUTE")) < len(tokens):
+        if first == "OPEN" and (execute := find(tokens, "EXECUTE")) < len(tokens):
             self._execute(text, tokens[execute:], found)
         found += _probes(text, tokens, "statement" if first == "RETURN" else "probe")
         return True
 
     def _statement(self, text: Fragment, tokens: Tokens) -> Piece:
-        fragment, said = _text_of(text, tokens), [token.word for token in tokens]
-        into = _find(tokens, "INTO", start=_find(tokens, "SELECT", "RETURNING"))
+        fragment, said = text_of(text, tokens), [token.word for token in tokens]
+        into = find(tokens, "INTO", start=find(tokens, "SELECT", "RETURNING"))
         variable = said[into + 1] if into + 1 < len(said) else ""
         if (
             variable.lower() in self.variables
@@ -144,7 +143,7 @@ class Reader:
             or variable[:1] == "@"
             or (variable and self.dialect in ("oracle", "mysql", "snowflake"))
         ):
-            begin, end = into - 2 * (said[into - 1] == "COLLECT"), _find(tokens, "FROM", start=into)
+            begin, end = into - 2 * (said[into - 1] == "COLLECT"), find(tokens, "FROM", start=into)
             span = (tokens[begin].start - tokens[0].start, tokens[end - 1].end - tokens[0].start, " ")
             return Piece("probe" if said[0] in _QUERY else "statement", fragment.rewritten([span]), said)
         if said[0] == "SELECT" and any(
@@ -155,18 +154,16 @@ class Reader:
 
     def _routine(self, text: Fragment, tokens: Tokens, kind: int, found: list[Piece]) -> Tokens:
         self._leave(text, found)
-        first = kind + 1 + 3 * (tokens[kind + 1].word == "IF")
-        last = first
-        while last + 2 < len(tokens) and tokens[last + 1].word in (".", "-"):
-            last += 2
-        found.append(Piece("enter", _text_of(text, tokens[first : last + 1] or tokens)))
+        name, rest = dotted(skip(tokens[kind + 1 :], "IF", "NOT", "EXISTS"))
+        last = len(tokens) - len(rest) - 1
+        found.append(Piece("enter", text_of(text, name)))
         self.in_routine = True
 
-        start = _find(tokens, "AS", "IS", "BEGIN", "RETURN" if self.dialect != "oracle" else "AS", start=last + 1)
+        start = find(tokens, "AS", "IS", "BEGIN", "RETURN" if self.dialect != "oracle" else "AS", start=last + 1)
         while 0 < start < len(tokens) - 1 and (
             tokens[start - 1].word in ("EXECUTE", "EXEC") or tokens[start - 1].word[:1] == "@"
         ):
-            start = _find(tokens, "AS", "IS", "BEGIN", start=start + 1)
+            start = find(tokens, "AS", "IS", "BEGIN", start=start + 1)
         self.variables.update(token.word.lower() for token in tokens[last + 1 : start] if token.depth)
         self.variables.update(("new", "old"))
         body = tokens[start + 1 :] if start < len(tokens) and tokens[start].word in ("AS", "IS") else tokens[start:]
@@ -178,12 +175,10 @@ class Reader:
             elif tokens[kind].word == "PROCEDURE":
                 found.append(Piece("foreign", _unquoted(text, body[0]), [language]))
         elif body and body[0].word == "(" and tokens[kind].word != "PROCEDURE":
-            found.append(Piece("expression", _text_of(text, body[: _find(body, ")") + 1])))
+            found.append(Piece("expression", text_of(text, body[: find(body, ")") + 1])))
         elif body and tokens[kind].word == "MACRO":
             table = body[0].word == "TABLE"
-            found.append(
-                Piece("statement" if table else "expression", _text_of(text, body[table:] or body), ["SELECT"])
-            )
+            found.append(Piece("statement" if table else "expression", text_of(text, body[table:] or body), ["SELECT"]))
         elif body or self.dialect == "tsql":
             self.declaring = self.dialect in ("oracle", "snowflake") and body[0].word != "BEGIN"
             if self.dialect in ("oracle", "tsql") or body[0].word in ("BEGIN", "DECLARE"):
@@ -204,7 +199,7 @@ class Reader:
             return
         self.bodies += 1
         tokens = lex(body.text, self.dialect)
-        if self.in_routine and tokens and _find(tokens, "BEGIN", "RETURN", *_STATEMENTS) == len(tokens):
+        if self.in_routine and tokens and find(tokens, "BEGIN", "RETURN", *_STATEMENTS) == len(tokens):
             found.append(Piece("expression", body))
         else:
             found += self.pieces(body)
@@ -215,18 +210,18 @@ class Reader:
         said = [token.word for token in tokens]
         if said[0] == "RETURN":
             return tokens[2:]
-        if said[0] == "PREPARE" and (statement := _find(tokens, "AS")) < len(tokens):
+        if said[0] == "PREPARE" and (statement := find(tokens, "AS")) < len(tokens):
             return tokens[statement + 1 :]
         if "SP_RENAME" in said[:4]:
-            found.append(Piece("statement", _text_of(text, tokens), ["SP_RENAME"]))
+            found.append(Piece("statement", text_of(text, tokens), ["SP_RENAME"]))
             return ()
         if said[0] == "PREPARE":
-            argument = tokens[_find(tokens, "FROM") + 1 :]
+            argument = tokens[find(tokens, "FROM") + 1 :]
         elif "SP_EXECUTESQL" in said[:6]:
             argument = tokens[said.index("SP_EXECUTESQL") + 1 :]
-            argument = argument[: _find(argument, ",")]
+            argument = argument[: find(argument, ",")]
         elif said[1:2] in (["IMMEDIATE"], ["("]) or (said[0] == "EXECUTE" and self.bodies and self.dialect != "tsql"):
-            argument = tokens[1 + (said[1:2] == ["IMMEDIATE"]) : _find(tokens, "USING", "INTO")]
+            argument = tokens[1 + (said[1:2] == ["IMMEDIATE"]) : find(tokens, "USING", "INTO")]
         else:  # A call: the procedure is judged where it is defined.
             found += _probes(text, tokens[1:])
             return ()
@@ -242,7 +237,7 @@ class Reader:
     def _known_text(self, text: Fragment, tokens: Tokens) -> str:
         """A string expression, with a placeholder for each part that is only known at run time."""
         parts: list[str] = []
-        formatted = _find(tokens, "FORMAT", any_depth=True) < _find(tokens, STRING, any_depth=True)
+        formatted = find(tokens, "FORMAT", any_depth=True) < find(tokens, STRING, any_depth=True)
         for token in tokens:
             if formatted and parts and token.word == ",":  # The arguments go where the pattern says.
                 arguments = (other for other in tokens if other.start > token.start and other.word == STRING)
@@ -254,22 +249,6 @@ class Reader:
             elif parts and (token.word == QUOTED or token.word[-1].isalnum()) and parts[-1] != "${?}":
                 parts.append("${?}")
         return "".join(parts)
-
-
-def _find(tokens: Tokens, *wanted: str, start: int = 0, any_depth: bool = False) -> int:
-    """The index of the first of these words outside brackets and CASE expressions, or the length."""
-    cases = 0
-    for index in range(start, len(tokens)):
-        token = tokens[index]
-        if any_depth or token.depth == tokens[0].depth:
-            if token.word in wanted and not cases:
-                return index
-            cases += (token.word == "CASE" and not any_depth) - (token.word == "END" and cases > 0)
-    return len(tokens)
-
-
-def _text_of(text: Fragment, tokens: Tokens) -> Fragment:
-    return text.slice(tokens[0].start, tokens[-1].end)
 
 
 def _unquoted(text: Fragment, token: Token) -> Fragment:
@@ -294,7 +273,7 @@ def _probes(text: Fragment, tokens: Tokens, kind: Literal["probe", "statement"] 
             while end < len(tokens) and tokens[end].depth >= depth:
                 end += 1
             if any(token.word == "FROM" for token in tokens[index:end]):
-                yield Piece(kind, _text_of(text, tokens[index:end]), ["SELECT"])
+                yield Piece(kind, text_of(text, tokens[index:end]), ["SELECT"])
             index = end
         index += 1
 
@@ -314,5 +293,5 @@ def _after_header(tokens: Tokens) -> Tokens | None:
     """The statement that a Snowflake task or pipe runs, or what an Oracle package holds."""
     head = [token.word for token in tokens[1:5] if token.word not in ("OR", "REPLACE", "EDITIONABLE")]
     if head[:1] in (["TASK"], ["PIPE"], ["PACKAGE"]):
-        return tokens[_find(tokens, "AS", "IS") + 1 :]
+        return tokens[find(tokens, "AS", "IS") + 1 :]
     return None

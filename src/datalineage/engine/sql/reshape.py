@@ -135,12 +135,15 @@ def lower_pivot(lowering: Lowering, node: exp.Pivot, source: plan.Query) -> plan
     fields = node.args["fields"] if standard else node.expressions
     aggregates = node.expressions if standard else node.args.get("using") or []
     counted = lowering.block.aggregates
-    keys = lower_all(lowering, fields)
+    # The values that become columns are constants, even where they are written as names: `in ([1], [2])`.
+    listed = [f for f in fields if isinstance(f, exp.In) and f.expressions and not f.find(exp.Query)]
+    keys = lower_all(lowering, [field.this if field in listed else field for field in fields])
+    detail = repr([[entry.sql() for entry in field.expressions] for field in listed])
     cells = lower_all(lowering, [aggregate.unalias() for aggregate in aggregates])
     lowering.block.aggregates = counted
     group = node.args.get("group")
     columns = _pivot_columns(lowering, node, fields, aggregates)
-    return plan.Pivot(source, keys, cells, columns, group and lower_all(lowering, group.expressions))
+    return plan.Pivot(source, keys, cells, columns, group and lower_all(lowering, group.expressions), detail)
 
 
 def _pivot_columns(

@@ -1,7 +1,8 @@
 """Lower a whole script. Whatever cannot be lowered becomes an `Unread`, and the rest goes on."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Set
+from contextlib import suppress
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -11,17 +12,21 @@ from datalineage.engine.dialects import dialect
 from datalineage.engine.limits import LOWERING_FRAMES, frames
 from datalineage.engine.mentions import table_name, unread
 from datalineage.engine.request import SqlRequest
+from datalineage.engine.sql.alter import lower_alter
 from datalineage.engine.sql.commands import command, parsable
-from datalineage.engine.sql.ddl import lower_alter, lower_create
+from datalineage.engine.sql.ddl import lower_create
 from datalineage.engine.sql.dml import lower_change, target_of
 from datalineage.engine.sql.fragment import Fragment
+from datalineage.engine.sql.lexer import lex
 from datalineage.engine.sql.lowering import Lowering
 from datalineage.engine.sql.parse import UnreadableError, parse, too_deep
-from datalineage.engine.sql.placeholders import Placeholders
+from datalineage.engine.sql.placeholders import Placeholders, branches
 from datalineage.engine.sql.procedural import Piece, Reader
 from datalineage.engine.sql.queries import lower_query
+from datalineage.engine.sql.salvage import declared_table, without_options
 from datalineage.engine.sql.sources import scan
 from datalineage.engine.sql.split import with_semicolons
+from datalineage.engine.sql.tokens import Spelling
 
 _REMEDIES = {
     "syntax": "Check the SQL, or name its dialect with --dialect.",
@@ -46,18 +51,20 @@ class _Script:
         self.rules = dialect(request.dialect)
         self.placeholders = Placeholders("" if request.rendered else request.text, dict(request.placeholders))
 
-    def statements(self) -> Iterator[plan.Statement]:
+    def statements(self) -> list[plan.Statement]:
         whole = Fragment(self.request.text)
         if self.request.rendered:
             lowered = self._lower(whole, "result", frozenset())
-            if len(lowered) == 1 and isinstance(lowered[0], plan.Write) or ";" not in whole.text:
-                yield from lowered
-                return
-        else:
-            whole = with_semicolons(self.placeholders.filled(whole))
+            single = len(lowered) == 1 and isinstance(lowered[0], plan.Write)
+            return lowered if single or ";" not in whole.text else self._script(whole)
+        first, *others = [self._script(with_semicolons(self.placeholders.filled(text))) for text in branches(whole)]
+        for other in others:
+            _merge_branch(first, other)
+        return first
+
+    def _script(self, text: Fragment) -> list[plan.Statement]:
         reader = Reader(self.rules.name)
-        for piece in reader.pieces(whole):
-            yield from self._piece(piece, reader.variables)
+        return [statement for piece in reader.pieces(text) for statement in self._piece(piece, reader.variables)]
 
     def _piece(self, piece: Piece, variables: Set[str]) -> list[plan.Statement]:
         fragment = piece.fragment
@@ -84,15 +91,8 @@ class _Script:
         return self._lower(parsable(fragment, piece.words), "result", variables) if known is None else known
 
     def _lower(self, fragment: Fragment, effect: plan.Effect, variables: Set[str]) -> list[plan.Statement]:
-        request = self.request
-        statements: list[plan.Statement] = []
         try:
-            for node in parse(fragment.text, self.rules.parser, request.guessed):
-                lowering = Lowering(
-                    self.rules, fragment, self.placeholders, variables, request.inlined, lower_query, lower_change
-                )
-                others = list(_statement(lowering, node, effect))
-                statements += [replace(write, reads=tuple(lowering.reads)) for write in lowering.writes] + others
+            return self._either_way(fragment, effect, variables)
         except UnreadableError as error:
             return [self._unread(fragment, error)]
         except RecursionError:
@@ -101,11 +101,45 @@ class _Script:
             # The parser accepts half-formed SQL, and leaves out whatever was missing.
             reason = f"it has a form that we do not expect ({type(error).__name__})"
             return [self._unread(fragment, UnreadableError("unsupported", reason))]
+
+    def _either_way(self, fragment: Fragment, effect: plan.Effect, variables: Set[str]) -> list[plan.Statement]:
+        spelling = Spelling(fragment, self.rules, self.placeholders)
+        if fragment.text[:5].lower() == "alter":
+            return lower_alter(spelling, lex(fragment.text, self.rules.name))
+        try:
+            return self._parsed(fragment, effect, variables)
+        except UnreadableError as error:
+            tokens = lex(fragment.text, self.rules.name) if error.kind == "syntax" else None
+            if tokens and (table := declared_table(spelling, tokens)):
+                return [table]
+            if tokens and (plainer := without_options(fragment, tokens)):
+                with suppress(UnreadableError):
+                    return self._parsed(plainer, effect, variables)
+            raise
+
+    def _parsed(self, fragment: Fragment, effect: plan.Effect, variables: Set[str]) -> list[plan.Statement]:
+        statements: list[plan.Statement] = []
+        for node in parse(fragment.text, self.rules.parser, self.request.guessed):
+            lowering = Lowering(
+                self.rules, fragment, self.placeholders, variables, self.request.inlined, lower_query, lower_change
+            )
+            _statement(lowering, node, effect)
+            statements += [replace(write, reads=tuple(lowering.reads)) for write in lowering.writes]
         return statements
 
     def _unread(self, fragment: Fragment, error: UnreadableError) -> plan.Unread:
         text, reason = map(self.placeholders.restored, (fragment.text, error.reason))
         return unread(text, error.kind, reason, _REMEDIES[error.kind], fragment.origin(error.offset))
+
+
+def _merge_branch(statements: list[plan.Statement], other: list[plan.Statement]) -> None:
+    """Adds what another branch of a template does differently, each after the statement that it varies."""
+    for statement in other:
+        if statement not in statements:
+            start = getattr(statement, "start", None)
+            earlier = [n for n, own in enumerate(statements, 1) if start is None or getattr(own, "start", 0) <= start]
+            varied = replace(statement, alternative=True) if isinstance(statement, plan.Write) else statement
+            statements.insert(max(earlier, default=0), varied)
 
 
 def _dynamic(text: str, start: int) -> plan.Unread:
@@ -120,15 +154,13 @@ def _dynamic(text: str, start: int) -> plan.Unread:
     )
 
 
-def _statement(lowering: Lowering, node: exp.Expr, effect: plan.Effect) -> Iterator[plan.Statement]:
+def _statement(lowering: Lowering, node: exp.Expr, effect: plan.Effect) -> None:
     if isinstance(node, exp.Query | exp.Values | exp.Pivot):
         _query(lowering, node, effect)
     elif isinstance(node, exp.Insert | exp.Update | exp.Delete | exp.Merge | exp.MultitableInserts):
         lower_change(lowering, node)
     elif isinstance(node, exp.Create):
         lower_create(lowering, node)
-    elif isinstance(node, exp.Alter):
-        yield from lower_alter(lowering, node)
     elif isinstance(node, exp.Copy):
         _copy(lowering, node)
     elif isinstance(node, exp.LoadData):

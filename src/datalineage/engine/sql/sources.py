@@ -12,6 +12,8 @@ from datalineage.engine.sql.reshape import lower_pivot, lower_table_function, lo
 
 _JoinKind = Literal["inner", "left", "right", "full", "semi", "anti"]
 _KINDS: dict[str, _JoinKind] = {"LEFT": "left", "RIGHT": "right", "FULL": "full", "SEMI": "semi", "ANTI": "anti"}
+# Spark reads a path as if it were a table: json.`/data/events`.
+_FILE_FORMATS = ("json", "csv", "parquet", "orc", "avro", "text", "delta")
 # Clauses on a table that decide which of its rows are read.
 _ROW_CLAUSES = ("sample", "version", "when", "changes", "system_time", "partition")
 
@@ -133,7 +135,9 @@ def _table(lowering: Lowering, node: exp.Table) -> plan.Query:
     if len(name.keys) == 1 and name.keys[0] in lowering.ctes:
         lowering.used_ctes.append(lowering.ctes[name.keys[0]])
         return _named(lowering, plan.CteRef(lowering.used_ctes[-1]), node, name)
-    if name.keys in (("dual",), ("sys", "dual")):
+    if len(name.keys) == 2 and name.keys[0] in _FILE_FORMATS and "${" in name.keys[1]:
+        return _named(lowering, plan.TableFunction(f"files {name}", (), (), "unknown"), node, name)
+    if name.keys in (("dual",), ("sys", "dual"), ("system", "one")):
         return _named(
             lowering, plan.Select(None, (plan.Item(plan.Constant("X"), lowering.made_up("dummy")),)), node, name
         )

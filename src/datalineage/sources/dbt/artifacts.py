@@ -53,6 +53,7 @@ class Resource(Struct):
     source_name: str | None = None
     source_meta: dict[str, Any] | None = None
     loaded_at_field: str | None = None
+    freshness: dict[str, Any] | None = None
     version: str | float | None = None
     latest_version: str | float | None = None
     # Its code

@@ -67,7 +67,7 @@ def key_sql(resource: Resource) -> str | None:
 
 def requirements_sql(resource: Resource, dialect: str) -> str | None:
     """The columns that an asset's own configuration names."""
-    names = strings(resource.loaded_at_field)
+    names: list[str] = []
     if resource.setting("materialized") in ("table", "incremental"):
         settings = _LAYOUT_SETTINGS.get(dialect, ())
         names += [
@@ -78,6 +78,15 @@ def requirements_sql(resource: Resource, dialect: str) -> str | None:
         mark = "`" if dialect in ("bigquery", "spark", "databricks", "mysql") else '"'
         names += [f"{mark}{name}{mark}" if column.quote else name for name, column in (resource.columns or {}).items()]
     return f"select {', '.join(names)} from {THIS}" if names else None
+
+
+def freshness_sql(uid: str, source: Resource) -> str | None:
+    rules = source.freshness or {}
+    limits = [rules.get(key) for key in ("warn_after", "error_after")]
+    if not source.loaded_at_field or not any(isinstance(limit, dict) and limit.get("count") for limit in limits):
+        return None
+    where = f" where {rules['filter']}" if rules.get("filter") else ""
+    return f"select max({source.loaded_at_field}) as loaded_at from {handle(uid)}{where}"
 
 
 def generic_test_sql(resource: Resource) -> str | None:

@@ -231,6 +231,13 @@ class _Reader:
             asset.depends_on = list(dict.fromkeys([*asset.depends_on, *parents]))
         elif kind not in ("source", "seed", "exposure") and (raw or resource.compiled_code):
             self._add_sql(uid, resource, asset)
+        if freshness := implied.freshness_sql(uid, resource):
+            # It is a test, since the source is no worse off when it fails.
+            name, uid = f"freshness_{asset.name}", f"freshness.{asset.id}"
+            test = Declared(id=uid, name=name, tool="dbt", kind="test", path=asset.path, rules=self.rules)
+            test.depends_on, test.document, test.owners = [asset.id], asset.document, asset.owners
+            self.findings.assets.append(test)
+            self._add_implied(test, resource, freshness, "result")
         self._add_implied(asset, resource, implied.key_sql(resource), "delete")
         self._add_implied(asset, resource, implied.requirements_sql(resource, self.rules.name), "check")
 

@@ -1,0 +1,103 @@
+"""A second try at a statement that the parser refuses: leave out its options, which name no data.
+
+Warehouses add table options faster than any parser learns them, and one such word should not hide a table.
+"""
+
+from datalineage.engine import plan
+from datalineage.engine.sql.fragment import Fragment
+from datalineage.engine.sql.tokens import Spelling, Tokens, bracketed, dotted, entries, find, is_constraint, skip
+
+_QUERY = ("SELECT", "WITH", "VALUES")
+_TRAILERS = ("DISTRIBUTED", "PARTITIONED", "OPTION", "WITH")
+
+
+def without_options(fragment: Fragment, tokens: Tokens) -> Fragment | None:
+    """A CREATE ... AS or an export, cut down to its target and its query."""
+    said = [token.word for token in tokens]
+    if said[0] == "CREATE" and (header := _header(tokens)):
+        kind, name, rest = header
+        columns, _ = bracketed(rest) if rest and rest[0].word == "(" else ((), rest)
+        query = _query_after(rest, "AS") or (rest if rest and rest[0].word in _QUERY else ())
+        if not query:
+            return None
+        names = [fragment.text[entry[0].start : entry[0].end] for entry in entries(columns) if not is_constraint(entry)]
+        listed = f"({', '.join(names)})" if names else ""
+        edits = [(0, name[0].start, f"create {kind} "), (name[-1].end, query[0].start, f" {listed} as ")]
+        return fragment.rewritten([*edits, (query[-1].end, len(fragment.text), "")])
+
+    start = find(tokens, "INSERT", "EXPORT", "COPY")
+    if "DIRECTORY" in said[start : start + 4] or said[0] == "EXPORT":
+        query = _query_after(tokens[start:], None)
+        return fragment.rewritten([(tokens[start].start, query[0].start, " ")]) if query else None
+    if (outfile := find(tokens, "OUTFILE", "DUMPFILE")) < len(tokens):
+        end = find(tokens, "FROM", start=outfile)
+        return fragment.rewritten([(tokens[outfile - 1].start, tokens[end - 1].end, " ")])
+    if said[0] == "COPY":
+        # Its options follow the place that it copies from or to.
+        way = find(tokens, "FROM", "TO")
+        if tokens[way + 1 :]:
+            last = tokens[find(tokens, ")", start=way)] if said[way + 1] == "(" else None
+            cut = (last.end, len(fragment.text), "") if last else (tokens[way].end, len(fragment.text), " 'file'")
+            staged = said[way] == "FROM" and not last and (said[2][:1] in ("@", "'"))
+            return None if staged else fragment.rewritten([cut])
+    return None
+
+
+def declared_table(spelling: Spelling, tokens: Tokens) -> plan.Write | None:
+    """A CREATE TABLE that only lists columns. None if it has any that are computed or copied."""
+    header = _header(tokens) if tokens[0].word == "CREATE" else None
+    if header is None or "table" not in header[0]:
+        return None
+    kind, name, rest = header
+    rest = rest[3:] if [token.word for token in rest[:2]] == ["ON", "CLUSTER"] else rest
+    if not rest or rest[0].word != "(" or _query_after(rest, "AS"):
+        return None
+    inside, options = bracketed(rest)
+    columns = [entry for entry in entries(inside) if not is_constraint(entry)]
+    partitioned = find(options, "PARTITIONED")
+    if [token.word for token in options[partitioned + 1 : partitioned + 3]] == ["BY", "("]:
+        keys = entries(bracketed(options[partitioned + 2 :])[0])
+        columns += [entry for entry in keys if len(entry) > 1 and entry[1].word != "("]
+    if any(_is_derived(entry) for entry in columns) or find(options, "INHERITS") < len(options):
+        return None
+    items = tuple(plan.Item(plan.Stored(spelling.type(entry[1:])), spelling.name(entry[0])) for entry in columns)
+    target, origin = spelling.table(name), spelling.fragment.origin
+    temporary = kind.startswith("temp") or target.parts[-1].startswith("#")
+    query, end = plan.Select(None, items), origin(tokens[-1].end)
+    return plan.Write("define", target, query, (), origin(0), end, temporary=temporary, empty=True) if items else None
+
+
+def _is_derived(column: Tokens) -> bool:
+    formula = find(column, "AS", "MATERIALIZED", "ALIAS", start=1)
+    return column[0].word == "LIKE" or any(t.word not in ("IDENTITY", "ROW") for t in column[formula + 1 : formula + 2])
+
+
+def _header(tokens: Tokens) -> tuple[str, Tokens, Tokens] | None:
+    """The kind of thing that is created, its name, and what follows."""
+    index = find(tokens, "TABLE", "VIEW")
+    before = {token.word for token in tokens[:index]}
+    if index + 1 >= len(tokens) or not before.isdisjoint(("AS", "ON", "RETURNS")):
+        return None
+    temporary = "temporary " * (not before.isdisjoint(("TEMP", "TEMPORARY", "VOLATILE")))
+    return temporary + tokens[index].word.lower(), *dotted(skip(tokens[index + 1 :], "IF", "NOT", "EXISTS"))
+
+
+def _query_after(tokens: Tokens, keyword: str | None) -> Tokens:
+    """The first query outside brackets, without the `WITH CHECK OPTION` or the like that may follow it."""
+    for index, token in enumerate(tokens[:-1]):
+        if (
+            token.depth == tokens[0].depth
+            and keyword in (None, token.word)
+            and skip(tokens[index + 1 :], "(")[0].word in _QUERY
+        ):
+            if tokens[index + 1].depth != token.depth:
+                continue
+            query = tokens[index + 1 :]
+            trailer = find(query, *_TRAILERS, start=max(find(query, "FROM"), len(query) - 12, 1))
+            hint = (
+                trailer + 1 < len(query)
+                and query[trailer].word == "WITH"
+                and query[trailer + 1].word in ("(", "OFFSET", "ORDINALITY", "ROLLUP", "CUBE", "TIES")
+            )
+            return query if hint else query[:trailer]
+    return ()

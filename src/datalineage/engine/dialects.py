@@ -62,6 +62,7 @@ _SPARK = Rules(
     "spark",
     "spark",
     alias_in=words("select group having qualify order"),
+    alias_first=words("order"),
     default_schema="default",
     pseudo_columns=_KEYWORDS
     | words("_metadata grouping__id input__file__name block__offset__inside__file _change_type _commit_version"),
@@ -70,6 +71,7 @@ _TRINO = Rules(
     "trino",
     "trino",
     alias_in=words("order"),
+    alias_first=words("order"),
     default_schema="default",
     pseudo_columns=_KEYWORDS | words("$path $bucket $file_size $file_modified_time $partition"),
 )
@@ -80,6 +82,7 @@ _ALL = (
         "duckdb",
         alias_in=_EVERYWHERE,
         whole_row="yes",
+        outputs_in=frozenset(),
         duplicates="suffix",
         using_first=False,
         short_column_list=True,

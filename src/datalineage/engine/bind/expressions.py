@@ -86,7 +86,11 @@ def _place(values: Sequence[Value]) -> Span:
 
 def _call(binding: Binding, scope: Scope, call: plan.Call) -> Value:
     op, kind = call.op, call.kind
+    clause = scope.clause
+    if kind == "aggregate":  # Its arguments are read from the input rows, whichever clause it stands in.
+        scope.clause = "select"
     args = [_BINDERS[type(arg)](binding, scope, arg) for arg in call.args]
+    scope.clause = clause
     parts = [arg.fingerprint for arg in args]
     if op in ("and", "or"):
         parts.sort()

@@ -9,7 +9,7 @@ from msgspec import Struct
 from datalineage.engine import types
 from datalineage.engine.bind.context import Binding, Level
 from datalineage.engine.bind.values import Field, Relation, Rest, Span, Value, combine, member_of
-from datalineage.engine.dialects import folded
+from datalineage.engine.dialects import Rules, folded
 from datalineage.engine.fingerprint import mix
 from datalineage.engine.plan import Ref
 from datalineage.models import Role
@@ -36,9 +36,10 @@ _NO_PARAMS: Mapping[str, Value] = {}
 
 
 class Scope:
-    """One query block. `alias` binds a select alias, and says whether the current clause may see it."""
+    """One query block. `alias` binds a select alias, and says whether the current clause may see it.
 
-    __slots__ = ("alias", "clause", "each", "generated", "inputs", "order", "outer", "params", "rows", "touched")
+    After grouping, `grouped` has the names that are keys. `touched` collects the columns that a PIVOT mentions.
+    """
 
     def __init__(self, inputs: Inputs, outer: Scope | None) -> None:
         self.inputs = inputs
@@ -50,7 +51,13 @@ class Scope:
         self.params = _NO_PARAMS
         self.each: Value | None = None
         self.generated: list[Value] = []
+        self.grouped: set[str] | None = None
         self.touched: set[str] | None = None
+
+    def prefers_alias(self, rules: Rules, key: str) -> bool:
+        # Outside an aggregate, HAVING cannot mean a column that is not a key.
+        gone = self.grouped is not None and self.clause != "select" and key not in self.grouped
+        return gone or self.clause in rules.alias_first
 
     def chain(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -140,12 +147,13 @@ def _bare(binding: Binding, scope: Scope, ref: Ref, span: Span) -> Value | None:
         # `select a.id from a join b ... group by id` means the output.
         if len(found) > 1 and current.clause in rules.outputs_in and current.alias and (output := current.alias(key)):
             return output[0]
-        if found and rules.whole_row != "first" and current.clause not in rules.alias_first:
+        alias_first = current.prefers_alias(rules, key)
+        if found and rules.whole_row != "first" and not alias_first:
             return _one(binding, found, span)
         rests = [rest for rest in relation.rests if key not in rest.hidden]
-        alias = current.alias(key) if current.alias and (not found or current.clause in rules.alias_first) else None
+        alias = current.alias(key) if current.alias and (not found or alias_first) else None
         if alias and alias[1]:
-            if rests and current.clause not in rules.alias_first:
+            if rests and not alias_first:
                 _guess(binding, key, span, [rest.get(key) for rest in rests])
             return alias[0]
         source = current.source((key,)) if rules.whole_row != "no" or not rests else None

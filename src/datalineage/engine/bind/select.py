@@ -146,6 +146,9 @@ def _group(binding: Binding, scope: Scope, node: plan.Select, result: Relation, 
     if not node.group_all and not result.rests and any(item.name is None for item in node.items):
         _check_grouped(binding, node, result, aggregated, keys)
     _step(result, "group", unordered("by", keys, Role.GROUP))
+    prints = {key.fingerprint for key in keys}
+    scope.grouped = {field.key for field in scope.inputs.relation.fields if field.value.fingerprint in prints}
+    scope.grouped.update(expr.path[-1] for expr in node.group or () if isinstance(expr, plan.Ref))
 
 
 def _check_grouped(

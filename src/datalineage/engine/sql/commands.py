@@ -84,7 +84,8 @@ def parsable(fragment: Fragment, said: Sequence[str]) -> Fragment:
         edits = [(0, match.start(1), "create view "), (match.end(1), match.start(2), " as select * from ")]
         return fragment.rewritten([*edits, (match.end(2), len(text), "")])
     if list(said[:3]) == ["CREATE", "SNAPSHOT", "TABLE"]:
-        return fragment.rewritten([(0, text.upper().index("TABLE"), "create ")])
+        options = [(*found.span(), "") for found in re.finditer(r"(?is)\boptions\s*\(.*", text)]
+        return fragment.rewritten([(0, text.upper().index("TABLE"), "create "), *options])
     if said[0] == "ALTER" and _ALTER_VIEW.fullmatch(text):
         return fragment.rewritten([(0, len("alter"), "create")])
     if said[0] == "ALTER" and (match := _MUTATION.fullmatch(text)):

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from datalineage.engine.sql.fragment import Fragment, Replacement
 
 _PLACEHOLDER = re.compile(
-    r"""(?P<tag>\{%.*?%\}|\{\#.*?\#\})
+    # A loop counts as run once, so the separator between its rounds goes.
+    r"""(?P<tag>\{%-?\s*if\s+not\s+loop\.(?:last|first)\s*-?%\}[^{]*\{%-?\s*endif\s*-?%\}
+          | \{\{[^{}]*if\s+not\s+loop\.(?:last|first)[^{}]*\}\} | \{%.*?%\} | \{\#.*?\#\})
       | \{\{-?(?P<jinja>(?![{'"]*\d).*?)-?\}\}
       | \$\{(?:hivevar:|hiveconf:|var:|env:)?(?P<shell>[^{}\n]+)\}
       | \$\((?P<sqlcmd>\w+)\)

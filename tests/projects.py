@@ -1,0 +1,100 @@
+"""Small projects for tests: SQL files, or dbt artifacts as `dbt docs generate` leaves them."""
+
+import json
+import re
+import subprocess
+
+from datalineage import LineageClient
+
+
+def verdicts(report):
+    return {item.name: item.verdict.value for item in (*report.all_affected, *report.ruled_out)}
+
+
+def item(report, name):
+    return next(found for found in (*report.all_affected, *report.ruled_out) if found.name == name)
+
+
+class Project:
+    def __init__(self, root, dialect="duckdb"):
+        self.root, self.dialect = root, dialect
+
+    @property
+    def client(self):
+        return LineageClient(self.root, self.dialect)
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def sql(self, *scripts):
+        for script in scripts:
+            self.write(f"q{len(list(self.root.glob('q*.sql')))}.sql", script)
+
+    def impact(self, target, change="drop_column", to=None):
+        asset, column = target.rsplit(".", 1)
+        return self.client.get_impact(asset, change=change, column=column, to=to)
+
+    def drop(self, target):
+        return verdicts(self.impact(target))
+
+    def logic(self, target):
+        return verdicts(self.impact(target, "change_logic"))
+
+    def git(self, *args, author="Test Author"):
+        identity = ["-c", f"user.name={author}", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+        subprocess.run(["git", "-C", self.root, *identity, *args], check=True, capture_output=True)
+
+
+class Dbt(Project):
+    """`{{ ref('x') }}` and `{{ source('raw', 'x') }}` are compiled; any other Jinja needs `compiled=`."""
+
+    def __init__(self, root, adapter="postgres", folder="", name="shop"):
+        super().__init__(root, None)
+        self.folder, self.name = folder, name
+        version = "https://schemas.getdbt.com/dbt/manifest/v12.json"
+        self.manifest = {"metadata": {"dbt_schema_version": version, "adapter_type": adapter, "project_name": name}}
+        self.manifest["nodes"] = {}
+        self.catalog = {"nodes": {}, "sources": {}}
+
+    def add(self, section, kind, name, uid=None, listed=None, **fields):
+        uid = uid or f"{kind}.{self.name}.{name}"
+        defaults = {"name": name, "resource_type": kind, "package_name": self.name}
+        self.manifest.setdefault(section, {})[uid] = {**defaults, "original_file_path": "models/schema.yml", **fields}
+        if listed:
+            columns = [entry.strip().split(" ", 1) for entry in listed.split(",")]
+            self.catalog[section][uid] = {
+                "columns": {name: {"name": name, "type": kind, "index": n} for n, (name, kind) in enumerate(columns)}
+            }
+        self.save()
+        return uid
+
+    def source(self, name, listed=None, **fields):
+        where = {"source_name": "raw", "relation_name": f'"db"."raw"."{name}"', **fields}
+        return self.add("sources", "source", name, f"source.{self.name}.raw.{name}", listed, **where)
+
+    def model(self, name, raw, compiled=None, kind="model", **fields):
+        parents = [f"model.{self.name}.{ref}" for ref in re.findall(r"ref\('(\w+)'\)", raw)]
+        parents += [f"source.{self.name}.raw.{table}" for table in re.findall(r"source\('raw', '(\w+)'\)", raw)]
+        sql = re.sub(r"\{\{ ref\('(\w+)'\) \}\}", r'"db"."main"."\1"', compiled or raw)
+        sql = re.sub(r"\{\{ source\('raw', '(\w+)'\) \}\}", r'"db"."raw"."\1"', sql)
+        defaults = {
+            "original_file_path": f"models/{name}.sql",
+            "relation_name": f'"db"."main"."{name}"',
+            "raw_code": raw.strip(),
+            "compiled_code": sql,
+            "depends_on": {"nodes": parents},
+            "config": {"materialized": "table"},
+        }
+        return self.add("nodes", kind, name, **{**defaults, **fields})
+
+    def exposure(self, name, *parents, **fields):
+        return self.add(
+            "exposures", "exposure", name, depends_on={"nodes": list(parents)}, **{"type": "dashboard", **fields}
+        )
+
+    def save(self):
+        self.write(f"{self.folder}target/manifest.json", json.dumps(self.manifest, indent=1))
+        self.write(f"{self.folder}target/catalog.json", json.dumps(self.catalog))

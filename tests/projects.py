@@ -3,8 +3,18 @@
 import json
 import re
 import subprocess
+from pathlib import Path
+
+import yaml
 
 from datalineage import LineageClient
+
+
+def load_cases():
+    files = sorted(Path(__file__).with_name("cases").glob("*.yml"))
+    return [
+        case for file in files for case in yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    ]
 
 
 def verdicts(report):

@@ -1,16 +1,9 @@
 """Small repositories with their right answers. `cases/README.md` gives the format."""
 
-from pathlib import Path
-
 import pytest
-import yaml
-from projects import Project, item, verdicts
+from projects import Project, item, load_cases, verdicts
 
-CASES = [
-    case
-    for file in sorted(Path(__file__).with_name("cases").glob("*.yml"))
-    for case in yaml.safe_load(file.read_bytes())
-]
+CASES = load_cases()
 CHANGES = {"drop": "drop_column", "rename": "rename_column", "retype": "change_type", "logic": "change_logic"}
 
 

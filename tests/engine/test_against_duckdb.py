@@ -5,6 +5,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from engine.random_queries import TABLES, Queries, rows
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from projects import Project, verdicts
@@ -16,7 +17,6 @@ from datalineage.engine.difference import difference
 from datalineage.engine.request import SqlRequest
 from datalineage.engine.schema import stored_schema
 from datalineage.engine.sql.script import lower_sql
-from engine.random_queries import TABLES, Queries, rows
 
 SEEDS = st.integers(0, 10**9)
 DDL = "".join(f"create table stg.{name} ({' int, '.join(columns)} int);" for name, columns in TABLES.items())

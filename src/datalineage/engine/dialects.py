@@ -65,7 +65,10 @@ _SPARK = Rules(
     alias_first=words("order"),
     default_schema="default",
     pseudo_columns=_KEYWORDS
-    | words("_metadata grouping__id input__file__name block__offset__inside__file _change_type _commit_version"),
+    | words(
+        "_metadata grouping__id input__file__name block__offset__inside__file _change_type _commit_version "
+        "_commit_timestamp"
+    ),
 )
 _TRINO = Rules(
     "trino",
@@ -127,7 +130,10 @@ _ALL = (
         "bigquery",
         alias_first=words("group having order"),
         whole_row="first",
-        pseudo_columns=_KEYWORDS | words("_table_suffix _partitiontime _partitiondate _file_name current_datetime"),
+        pseudo_columns=_KEYWORDS
+        | words(
+            "_table_suffix _partitiontime _partitiondate _file_name current_datetime _change_type _change_timestamp"
+        ),
     ),
     _SPARK,
     replace(_SPARK, name="databricks", parser="databricks"),

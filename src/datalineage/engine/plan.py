@@ -33,6 +33,7 @@ class TableName(Node, frozen=True):
     start: int = 0
     end: int = 0
     function: bool = False
+    in_from: bool = False
 
     def __str__(self) -> str:
         return ".".join(self.parts)
@@ -150,6 +151,7 @@ class Item(Node, frozen=True):
     aliased: bool = False
     aggregated: bool = False
     each: Star | None = None
+    windowed: bool = False
 
 
 # Relations
@@ -238,12 +240,14 @@ class TableFunction(Node, frozen=True):
     """UNNEST, FLATTEN, LATERAL VIEW and the like. Each column says which arguments feed it.
 
     `more` is what else it may return: nothing, the fields of its `element`, or columns that we cannot list.
+    `function` indexes the statement's `reads`, in case the project defines it.
     """
 
     op: str
     args: tuple[Expr, ...]
     columns: tuple[tuple[Name, tuple[int, ...]], ...]
     more: Literal["none", "element", "unknown"] = "none"
+    function: int | None = None
 
 
 class Pivot(Node, frozen=True):
@@ -282,8 +286,10 @@ class Write(Node, frozen=True):
     result: they go to the caller. probe: they steer the statements that follow.
 
     Columns reach the target by `match`: by position, by name, or by name so that they `cover` the target.
-    `fixed` are target columns that get no value from the query, such as static partitions.
-    An `alternative` definition may run in place of the one before it.
+    `fixed` are target columns that get no value from the query, such as static partitions; in a
+    definition, those that an INSERT by position skips.
+    An `alternative` definition may run in place of the one before it. `unaccounted` are names in the code
+    that the plan does not explain.
     """
 
     effect: Effect
@@ -300,6 +306,7 @@ class Write(Node, frozen=True):
     empty: bool = False
     if_absent: bool = False
     alternative: bool = False
+    unaccounted: tuple[Name, ...] = ()
 
 
 class ColumnEdit(Node, frozen=True):
@@ -310,6 +317,7 @@ class ColumnEdit(Node, frozen=True):
     to: Name | None = None
     type: str = ""
     after: str | None = None
+    optional: bool = False
 
 
 class Alter(Node, frozen=True):

@@ -6,6 +6,9 @@ from functools import lru_cache
 
 # A string constant takes its type from where it is used.
 TEXT_CONSTANT = "text constant"
+# One that cannot be read as a number or a date.
+WORD_CONSTANT = "word constant"
+_CONSTANTS = {TEXT_CONSTANT, WORD_CONSTANT}
 
 _FAMILIES = {
     "number": "int integer bigint smallint tinyint mediumint hugeint ubigint uint uinteger usmallint utinyint int2 "
@@ -36,6 +39,7 @@ _SAME = {
     "timestamp without time zone": "timestamp",
     "timestamp with time zone": "timestamptz",
 }
+_WORD = re.compile(r"(?!(?:nan|inf|infinity|now|today|tomorrow|yesterday|epoch)$)[a-z][a-z _-]*", re.I)
 _HEAD = re.compile(r"\w+")
 _FIELD = re.compile(r"""\s*(?:`([^`]*)`|"([^"]*)"|([^\s:]+))[\s:]+(.+)""", re.S)
 
@@ -74,18 +78,22 @@ def struct_fields(type_: str) -> list[tuple[str, str]] | None:
 
 def common(types: Sequence[str]) -> str:
     """The type of a value that may come from any of several expressions."""
-    known = set(types) - {"null", TEXT_CONSTANT}
+    known = set(types) - {"null"} - _CONSTANTS
     if len(known) == 1:
         return known.pop()
     if not known:
-        return TEXT_CONSTANT if TEXT_CONSTANT in types else "null"
+        return "null" if _CONSTANTS.isdisjoint(types) else TEXT_CONSTANT
     families = {family(type_) for type_ in known}
     return {"number": "number", "text": "text"}.get(families.pop(), "") if len(families) == 1 else ""
 
 
+def of_string(text: str) -> str:
+    return WORD_CONSTANT if _WORD.fullmatch(text) else TEXT_CONSTANT
+
+
 def stored(type_: str) -> str:
     """The type that a constant has once it is a table's column."""
-    return "text" if type_ == TEXT_CONSTANT else "" if type_ == "null" else type_
+    return "text" if type_ in _CONSTANTS else "" if type_ == "null" else type_
 
 
 def _inside(type_: str) -> str:

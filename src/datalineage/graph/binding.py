@@ -11,6 +11,7 @@ from datalineage.engine.bind.queries import bind_query
 from datalineage.engine.bind.tables import (
     BoundWrite,
     Input,
+    bind_alter,
     bind_change,
     bind_definition,
     merged,
@@ -79,6 +80,15 @@ def unbound(node: Node, error: Exception, edit: Edit | None, again: bool) -> Bou
     return bound
 
 
+def _skipping(node: Node, write: plan.Write) -> plan.Write:
+    """An INSERT by position passes over the columns that the table fills by itself."""
+    if write.effect != "insert" or write.columns or write.match != "position":
+        return write
+    definitions = (step.statement for step in node.steps if step.defines)
+    skipped = tuple(name for own in definitions if isinstance(own, plan.Write) for name in own.fixed)
+    return replace(write, fixed=write.fixed + skipped) if skipped else write
+
+
 def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
     bound = Bound(None)
     bound.observed = any(other.observed for other in map(lookup, node.bound_inputs) if other)
@@ -94,7 +104,7 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
     def change(current: Schema, steps: list[Step]) -> Schema:
         own = Bound(schema.symbolic(node.id, current)) if any(node in step.inputs for step in steps) else None
         writes = [
-            (step, bind_change(node.id, current, step.statement, step.code.rules, inputs(step, own)))
+            (step, bind_change(node.id, current, _skipping(node, step.statement), step.code.rules, inputs(step, own)))
             for step in steps
             if isinstance(step.statement, plan.Write)
         ]
@@ -120,8 +130,9 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
     others = [step for step in node.steps if not step.defines]
     for step in sorted(others, key=lambda step: not any(step.code is d.code for d in definitions)):
         if isinstance(step.statement, plan.Alter):
-            for column in step.statement.edits:
-                current = schema.edited(node.id, current, column)
+            earlier = [write for _, write in bound.writes]
+            current, write = bind_alter(node.id, current, step.statement, step.code.rules, earlier)
+            bound.writes.append((step, write))
         elif step.early:
             current = change(current, [step])
     if node.guards:

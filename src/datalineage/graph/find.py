@@ -92,7 +92,7 @@ class Finder:
         for part in name.split(".") if "." in name else ():
             inner = path[-1].members if path else schema
             found = self._listed(node, inner, part) if inner else None
-            if found is None and not (path and inner is None or (inner and inner.rests)):
+            if found is None and not ((path and inner is None) or (inner and inner.rests)):
                 raise self._no_such_column(node, name, [own.name for own in inner.columns] if inner else [])
             if found is None:
                 raise UnknownColumnError(

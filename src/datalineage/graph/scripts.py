@@ -53,7 +53,7 @@ class _Player:
         def under(prefix: TableName | None, inner: TableName) -> TableName:
             return replace(inner, keys=prefix.keys + inner.keys, parts=prefix.parts + inner.parts) if prefix else inner
 
-        if name.function or name.parts[0].startswith(("#", "${")):
+        if name.function or name.parts[0].startswith(("#", "@", "${")):
             return (name,)
         names = [under(schema, name) for schema in self.schemas] if len(name.keys) == 1 else []
         return tuple(under(self.database, n) if len(n.keys) == 2 else n for n in names or [name])
@@ -131,9 +131,15 @@ class _Player:
         inputs = [self.table(name) for name in write.reads]
         if write.effect == "probe":
             draft = self.add(Draft((), self.code, creates=True, internal=True))
-            self.probes = [*self.probes[-20:], draft]
-        elif write.target is None:
-            if not self.own and all(name.function for name in write.reads):
+            if write.target:
+                draft.names = (write.target,)
+                self.place(draft)
+            self.attach(draft, write, inputs)
+            # It is steered by those before it, so it stands for them all.
+            self.probes = [draft]
+            return
+        if write.target is None:
+            if not self.own and all(name.function and not name.in_from for name in write.reads):
                 return  # `select 1`, or a call for its side effect
             draft = self.result()
             write = replace(write, effect=self.code.effect) if self.own else write

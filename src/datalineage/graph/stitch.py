@@ -125,11 +125,8 @@ class _Stitcher:
         file = PurePosixPath(draft.code.document.path.lower())
         parts = file.parent.parts if file.stem == "query" else (*file.parent.parts, file.stem)
         reads = [source.names[0].keys for _, inputs in draft.steps for source in inputs if source.names]
-        if (
-            len(draft.steps) == 1
-            and parts
-            and parts[-2:] in self.spellings.get(parts[-1], ())
-            or (file.stem == "query" and len(parts) > 1 and draft.code.rules.name == "bigquery")
+        if (len(draft.steps) == 1 and parts and parts[-2:] in self.spellings.get(parts[-1], ())) or (
+            file.stem == "query" and len(parts) > 1 and draft.code.rules.name == "bigquery"
         ):
             keys = parts[-3:] if draft.code.rules.name == "bigquery" and "-" in "".join(parts[-3:-2]) else parts[-2:]
             defined = self.tables.ending_in(keys)
@@ -219,9 +216,8 @@ class _Stitcher:
                         step.inputs += self._mentioned(tuple(word.split(".")), by_name)
                     step.inputs = [n for n in dict.fromkeys(step.inputs) if n is not node or not statement.defines]
                 elif isinstance(statement, plan.Write):
-                    node.guards += [
-                        n for n, name in zip(step.inputs, statement.reads, strict=True) if n and name.function
-                    ]
+                    called = zip(step.inputs, statement.reads, strict=True)
+                    node.guards += [n for n, name in called if n and name.function and not name.in_from]
                     if statement.empty and step.inputs == [node]:
                         continue  # `create table next (like t)`, later swapped in for t, says nothing new of t
                 node.steps.append(step)

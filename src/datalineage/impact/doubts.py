@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datalineage.engine.bind.context import Level
 from datalineage.engine.bind.values import REST
 from datalineage.engine.difference import Difference
+from datalineage.engine.plan import Write
 from datalineage.graph.graph import Graph, name_gap, problem_gap
 from datalineage.graph.nodes import Node, gap_of
 from datalineage.graph.world import World
@@ -36,7 +37,7 @@ class Doubter:
         changed = next((parent for parent in node.parents if parent in self.differences), None)
         found = [*self._unread(node, changed), *self._unsettled_names(node)]
         if changed or node is self.target:
-            found += [*self._binding(node, changed), *self._declared(node)]
+            found += [*self._binding(node, changed), *self._declared(node), *self._unaccounted(node)]
         return [doubt for doubt in found if not self.graph.waived(doubt.gap.path)]
 
     def _unread(self, node: Node, changed: Node | None) -> Iterator[Doubt]:
@@ -65,6 +66,24 @@ class Doubter:
                 if related or not (problem.kind == "column" and bound.observed):
                     yield Doubt(problem_gap(step, problem, node), changed, spreads=related or problem.kind != "column")
 
+    def _unaccounted(self, node: Node) -> Iterator[Doubt]:
+        changed = [
+            parent
+            for parent in (*node.parents, node)
+            if parent in self.differences and (parent is not node or node is self.target)
+        ]
+        for step in (step for own in node.family for step in own.steps):
+            for name in step.statement.unaccounted if isinstance(step.statement, Write) else ():
+                for parent in changed:
+                    if name.key in map(str.lower, self.differences[parent].columns) and (
+                        parent is not node or node in step.inputs
+                    ):
+                        place = step.code.document.locate(name.start, name.end)
+                        reason = f"it names {name.text} in a way that we do not understand"
+                        yield Doubt(
+                            Gap(place.path, place.line, "unsupported", reason, "Check it by hand.", node.name), parent
+                        )
+
     def _declared(self, node: Node) -> Iterator[Doubt]:
         asset = node.declared
         for parent in node.parents if asset else ():
@@ -89,9 +108,9 @@ class Doubter:
             gap = replace(gap, asset=node.name)
             for other in table.may_be or self.differences:
                 difference = self.differences.get(other)
-                if table.may_be and self.disturbed(other) and (difference is None or difference.rows):
-                    yield Doubt(gap, other)
-                elif difference and (difference.gone or self._reads(node, table, difference)):
+                if (table.may_be and self.disturbed(other) and (difference is None or difference.rows)) or (
+                    difference and (difference.gone or self._reads(node, table, difference))
+                ):
                     yield Doubt(gap, other)
                 else:
                     continue

@@ -45,7 +45,7 @@ def tree_lines(lineage: Lineage) -> Iterator[Text]:
             pending += [] if again else below(node_id, prefix + ("   " if last else "│  "))
 
     seen_up, seen_down = set[str](), set[str]()
-    for root in [*lineage.roots, *nodes]:
+    for root in dict.fromkeys([*lineage.roots, *nodes]):
         if root in printed and root not in lineage.roots:
             continue
         yield describe(root)

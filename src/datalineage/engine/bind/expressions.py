@@ -1,5 +1,6 @@
 """Bind scalar expressions."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from datalineage.engine.dialects import words
 from datalineage.engine.fingerprint import mix
 from datalineage.models import Role
 
-_KEEPS_FIELDS = typing.PASSES_FIRST | words("arrayagg bracket explode")
+_KEEPS_FIELDS = typing.PASSES_FIRST | words("arrayagg bracket explode inline")
 _CARRY_VALUE = frozenset(role for role in Role if role.carries_value)
 
 
@@ -69,9 +70,16 @@ def _repeated(binding: Binding, scope: Scope, item: plan.Item, star: plan.Star) 
     relation = expand(binding, scope, star, bind_expr).mapped(around)
     if not (item.aliased and item.name):
         return relation
-    names = [item.name.text.replace("\\0", field.name) for field in relation.fields]
+    names = [_templated(item.name.text, star.pattern, field.name) for field in relation.fields]
     fields = [Field(binding.rules.key(n), n, field.value) for n, field in zip(names, relation.fields, strict=True)]
     return relation.with_columns(fields, relation.rests)
+
+
+def _templated(template: str, pattern: str | None, name: str) -> str:
+    """In the alias of COLUMNS(), \\0 is the column's name and \\1 a group of the pattern."""
+    match = re.search(pattern, name) if pattern and pattern != "(" else None
+    groups = [name, *(match.groups("") if match else ())]
+    return re.sub(r"\\(\d)", lambda group: groups[min(int(group[1]), len(groups) - 1)], template)
 
 
 def _place(values: Sequence[Value]) -> Span:
@@ -86,11 +94,16 @@ def _place(values: Sequence[Value]) -> Span:
 
 def _call(binding: Binding, scope: Scope, call: plan.Call) -> Value:
     op, kind = call.op, call.kind
-    clause = scope.clause
+    clause, own, named = scope.clause, scope.own_reads, len(binding.named)
     if kind == "aggregate":  # Its arguments are read from the input rows, whichever clause it stands in.
         scope.clause = "select"
     args = [_BINDERS[type(arg)](binding, scope, arg) for arg in call.args]
     scope.clause = clause
+    if kind == "aggregate" and scope.outer and scope.own_reads == own and len(binding.named) > named:
+        # `(select max(x) from t)` with an outer x is the outer query's aggregate, which it does not expect.
+        binding.note(
+            Level.ASSUMED, "position", op, _place(args), f"its {op}() now reads only the outer query's columns"
+        )
     parts = [arg.fingerprint for arg in args]
     if op in ("and", "or"):
         parts.sort()

@@ -2,7 +2,7 @@
 
 from datalineage.engine import plan, types
 from datalineage.engine.bind import typing
-from datalineage.engine.bind.context import Binding
+from datalineage.engine.bind.context import Binding, Level
 from datalineage.engine.bind.expressions import bind_expr, refuse
 from datalineage.engine.bind.scope import NOTHING, Inputs, Scope
 from datalineage.engine.bind.stars import expand
@@ -18,6 +18,11 @@ def bind_table_function(
     # Its arguments see the tables to its left as its own.
     scope = outer or Scope(NOTHING, None)
     args = [bind_expr(binding, scope, arg) for arg in node.args]
+    table, defined = binding.inputs[node.function] if node.function is not None else ("", None)
+    if defined is not None:
+        return _call_defined(binding, node, defined, args), None
+    if table:
+        binding.note(Level.ERROR, "table", table, (0, 0), "the function does not exist")
     unnests = node.op == "unnest"
     if unnests and args:
         refuse(binding, "unnest", typing.refusal(binding.rules.name, "explode", [args[0].type]), args)
@@ -43,6 +48,18 @@ def bind_table_function(
     # A struct's fields do not decide how many elements there are.
     sizes = [_size(arg) if unnests else arg for arg in args]
     return Relation(fields, rests, combine(node.op, sizes, Role.JOIN), {node.op: 1}), element
+
+
+def _call_defined(binding: Binding, node: plan.TableFunction, body: Relation, args: list[Value]) -> Relation:
+    """A function of the project's own returns its body's columns, for these arguments."""
+    given = combine("args", args, Role.CONDITIONAL)
+    result = body.mapped(lambda value: combine("call", [value, given], Role.IDENTITY, value.type))
+    fields, rests = list(result.fields), list(result.rests)
+    if node.columns:
+        fields = [Field(name.key, name.text, result.row()) for name, _ in node.columns] + fields[len(node.columns) :]
+    elif binding.rules.name not in ("duckdb", "bigquery"):  # Its RETURNS clause may give them other names.
+        rests.append(Rest(result.row(), weak=True))
+    return Relation(fields, rests, combine("call", [body.rows, given]), body.leaves)
 
 
 def _size(array: Value) -> Value:

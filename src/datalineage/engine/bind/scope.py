@@ -51,6 +51,7 @@ class Scope:
         self.params = _NO_PARAMS
         self.each: Value | None = None
         self.generated: list[Value] = []
+        self.own_reads = 0
         self.grouped: set[str] | None = None
         self.touched: set[str] | None = None
 
@@ -84,6 +85,15 @@ def resolve(binding: Binding, scope: Scope, ref: Ref) -> Value:
     value, used = _qualified(binding, scope, ref, span) if len(ref.path) > 1 else (None, 0)
     if not used:
         value, used = _bare(binding, scope, ref, span), 1
+    if scope.outer:
+        relation, key = scope.inputs.relation, ref.path[0]
+        scope.own_reads += bool(
+            value is None
+            or relation.rests
+            or relation.find(key)
+            or key in scope.params
+            or scope.source(ref.path[: used - 1] or (key,))
+        )
     if scope.touched is not None:
         scope.touched.add(ref.path[used - 1])
     if value is None:
@@ -145,9 +155,14 @@ def _bare(binding: Binding, scope: Scope, ref: Ref, span: Span) -> Value | None:
         relation = current.inputs.relation
         found = relation.find(key)
         # `select a.id from a join b ... group by id` means the output.
-        if len(found) > 1 and current.clause in rules.outputs_in and current.alias and (output := current.alias(key)):
+        if (
+            len(found) > 1
+            and current.clause in (rules.outputs_in | rules.alias_first)
+            and current.alias
+            and (output := current.alias(key))
+        ):
             return output[0]
-        alias_first = current.prefers_alias(rules, key)
+        alias_first = len(found) < 2 and current.prefers_alias(rules, key)
         if found and rules.whole_row != "first" and not alias_first:
             return _one(binding, found, span)
         rests = [rest for rest in relation.rests if key not in rest.hidden]

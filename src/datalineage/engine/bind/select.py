@@ -46,7 +46,9 @@ class _SelectList:
             return None
         rules = self.binding.rules
         in_time = not self.active or found < self.active[-1] or "select" in rules.alias_first
-        return self.value(found), found >= self.outputs or (in_time and self.scope.clause in rules.alias_in)
+        item, clause = self.items[found], self.scope.clause
+        too_early = (item.aggregated or item.windowed) and clause in ("where", "group", "join")
+        return self.value(found), found >= self.outputs or (in_time and not too_early and clause in rules.alias_in)
 
 
 def bind_select(binding: Binding, node: plan.Select, outer: Scope | None) -> Relation:
@@ -111,10 +113,9 @@ def _outputs(
         before = len(fields)
         if item.name and not item.each:
             value = items.value(number)
-            if value.members and not item.aliased and _spreads_struct(item.expr, value):
-                fields += opened(value).fields
-            else:
-                fields.append(Field(item.name.key, item.name.text, value))
+            spread = None if item.aliased else _spread(item.expr, value)
+            fields += spread.fields if spread else [Field(item.name.key, item.name.text, value)]
+            rests += spread.rests if spread else ()
         else:
             part = bind_item(binding, scope, item)
             if len(node.items) == 1 and not item.aggregated:  # `select *` shares its input's columns
@@ -126,11 +127,17 @@ def _outputs(
     return rows.with_columns(fields, rests), aggregated
 
 
-def _spreads_struct(expr: plan.Expr, value: Value) -> bool:
-    """DuckDB's `unnest(struct)` and Spark's `inline(array)` give one column for each field."""
-    if not isinstance(expr, plan.Call) or expr.kind != "generator":
-        return False
-    return "inline" in expr.detail or "recursive" in expr.detail or value.inputs[0].type.startswith("struct")
+def _spread(expr: plan.Expr, value: Value) -> Relation | None:
+    """DuckDB's `unnest(struct)`, and Spark's `inline(array)` and `explode(map)`, give several columns."""
+    if not isinstance(expr, plan.Call) or expr.kind != "generator" or not value.inputs:
+        return None
+    argument = value.inputs[0]
+    if argument.type.startswith("map"):
+        return Relation([Field(part, part, combine(part, [value])) for part in ("key", "value")])
+    whole = argument.type.startswith("struct") or (
+        expr.detail.endswith(" fields") and (value.members or expr.op == "inline")
+    )
+    return opened(value) if whole else None
 
 
 def _group(binding: Binding, scope: Scope, node: plan.Select, result: Relation, aggregated: set[int]) -> None:

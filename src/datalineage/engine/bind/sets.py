@@ -92,6 +92,11 @@ def _by_name(binding: Binding, node: plan.SetOp, branches: Sequence[Relation]) -
             binding.note(Level.ERROR, "column", key, (start, start + 1), f"a branch of its UNION lacks {field.name}")
         columns.append((field, [value or _NULL for value in values]))
 
+    if not columns and node.names == "common":
+        binding.note(
+            Level.ASSUMED, "width", "UNION", (node.starts[0],) * 2, "the branches of its UNION share no column"
+        )
+
     parts = [rest for branch in (branches[:1] if node.names == "first" else branches) for rest in branch.rests]
     if not parts:
         return columns, []

@@ -91,6 +91,33 @@ def bind_change(table: str, target: Schema, write: plan.Write, rules: Rules, inp
     return bound
 
 
+def bind_alter(
+    table: str, target: Schema, alter: plan.Alter, rules: Rules, earlier: Sequence[BoundWrite]
+) -> tuple[Schema, BoundWrite]:
+    """Also moves what the `earlier` writes put into a column along with that column."""
+    binding = Binding(rules, (), bind_query)
+    for edit in alter.edits:
+        name, span = edit.name, (edit.name.start or alter.start, edit.name.end or alter.start)
+        there = (
+            column(binding, scanned(table, target, rules.case == "any"), name.key, span)
+            if edit.action != "add"
+            else target.column(name.key)
+        )
+        if (there is None) != (edit.action == "add") and not edit.optional:
+            message = (
+                f"it alters {name.text}, which the table does not have"
+                if there is None
+                else f"it adds {name.text} twice"
+            )
+            binding.note(Level.ASSUMED, "column" if there is None else "duplicate", name.key, span, message, "altered")
+        target = schema.edited(table, target, edit)
+        for write in earlier if edit.to or edit.action == "drop" else ():
+            kept = [(key, value) for key, value in write.outputs if key != name.key]
+            moved = [(edit.to.key, value) for key, value in write.outputs if key == name.key and edit.to]
+            write.outputs = kept + moved
+    return target, BoundWrite(binding, alter.start)
+
+
 def with_changes(target: Schema, changes: Sequence[BoundWrite]) -> Schema:
     """A table combines its writers, in no order."""
     causes: dict[str, set[str]] = {}

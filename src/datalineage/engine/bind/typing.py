@@ -83,6 +83,8 @@ def refusal(dialect: str, op: str, args: Sequence[str]) -> str | None:
         # jsonb - text is an operator, so every operand has to be a plain one.
         if text and all(family(arg) in _SCALARS for arg in args):
             return f"{dialect} has no {_SIGNS[op]} for {text}"
+        if op not in ("add", "sub") and (time := next((arg for arg in args if family(arg) == "time"), None)):
+            return f"{dialect} has no {_SIGNS[op]} for {time}"
     elif op in ("and", "or", "not"):
         return next(filter(None, (condition_refusal(dialect, arg) for arg in args)), None)
     elif op in _EQUALITY or op in _ORDERING or op in CHOOSES or op == "union":
@@ -105,10 +107,15 @@ def assignment_refusal(dialect: str, value: str, column: str) -> str | None:
 
 def _mismatch(dialect: str, op: str, args: Sequence[str]) -> str | None:
     seen = {family(arg): arg for arg in args if family(arg) in _SCALARS}
+    if types.WORD_CONSTANT in args and seen.keys() in ({"number"}, {"time"}) and op != "union":
+        return f"{dialect} cannot read a word as {next(iter(seen.values()))}"
     if len(seen) < 2:
         return None
-    if dialect == "duckdb":  # It casts for equality and in a UNION, and reads booleans as numbers.
-        if op in _EQUALITY or op == "union" or seen.keys() in ({"number", "boolean"}, {"text", "boolean"}):
+    if dialect == "duckdb":  # It casts text for equality and in a UNION, and reads booleans as numbers.
+        if ((op in _EQUALITY or op == "union") and "text" in seen) or seen.keys() in (
+            {"number", "boolean"},
+            {"text", "boolean"},
+        ):
             return None
     elif dialect not in _NO_MIXING:
         return None

@@ -2,10 +2,22 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from datalineage.engine import plan
 from datalineage.engine.dialects import words
+from datalineage.engine.sql.fragment import Fragment
 from datalineage.engine.sql.parse import UnreadableError
-from datalineage.engine.sql.tokens import Spelling, Tokens, bracketed, dotted, entries, find, is_constraint, skip
+from datalineage.engine.sql.tokens import (
+    Spelling,
+    Tokens,
+    bracketed,
+    dotted,
+    entries,
+    find,
+    is_constraint,
+    skip,
+)
 
 _COLUMN_VERBS = words("ADD DROP ALTER MODIFY CHANGE RENAME REPLACE")
 # What ADD or DROP may be followed by, other than a column.
@@ -18,7 +30,13 @@ _NOT_A_TYPE = words("SET DROP UNSET ADD COMMENT NOT NULL DEFAULT RESET RESTART E
 _FILLERS = ("IF", "NOT", "EXISTS")
 
 
-def lower_alter(spelling: Spelling, tokens: Tokens) -> list[plan.Statement]:
+def lower_alter(spelling: Spelling, tokens: Tokens) -> tuple[list[plan.Statement], list[Fragment]]:
+    """What it does, and an UPDATE for each `alter column c type t using expression`."""
+    updates: list[Fragment] = []
+    return _alter(spelling, tokens, updates), updates
+
+
+def _alter(spelling: Spelling, tokens: Tokens, updates: list[Fragment]) -> list[plan.Statement]:
     name, rest = dotted(skip(tokens[find(tokens, "TABLE", "VIEW") + 1 :], *_FILLERS, "ONLY"))
     if not name:
         raise UnreadableError("syntax", "its ALTER names no table")
@@ -34,15 +52,16 @@ def lower_alter(spelling: Spelling, tokens: Tokens) -> list[plan.Statement]:
         schema = spelling.table(dotted(rest[2:])[0])
         to = plan.TableName(schema.keys + target.keys[-1:], schema.parts + target.parts[-1:], schema.start, schema.end)
         return [plan.Rename(target, to, start)]
-    if said[:2] in (["APPEND", "FROM"], ["REPLACE", "COLUMNS"]) or said[:1] in (["EXCHANGE"], ["SWITCH"]):
+    if said[:2] == ["REPLACE", "COLUMNS"]:
         raise UnreadableError("unsupported", f"ALTER TABLE ... {said[0]} is not supported")
 
     edits: list[plan.ColumnEdit] = []
-    verb = ""
+    verb, optional = "", False
     for action in entries(rest):
         if action[0].word in _COLUMN_VERBS and len(action) > 1:
             verb, action = action[0].word, action[1:]
             explicit = action[0].word in ("COLUMN", "COLUMNS")
+            optional = any(token.word == "EXISTS" for token in action[:4])
             action = skip(action[explicit:], *_FILLERS)
             if not action or (not explicit and action[0].word in _OTHER_THINGS and not _is_plain_column(verb, action)):
                 verb = ""
@@ -50,7 +69,9 @@ def lower_alter(spelling: Spelling, tokens: Tokens) -> list[plan.Statement]:
             verb = ""
         # With no verb of its own, it goes on from the last: `add a int, b int`.
         for entry in (entries(bracketed(action)[0]) if action[0].word == "(" else [action]) if verb else ():
-            edits += _edit(spelling, verb, skip(entry, "COLUMN"))
+            edits += (replace(edit, optional=optional) for edit in _edit(spelling, verb, skip(entry, "COLUMN")))
+            if verb == "ALTER" and (formula := entry[find(entry, "USING") + 1 :]):
+                updates.append(spelling.update(name, entry[:1], formula))
     return [plan.Alter(target, tuple(edits), start)] if edits else []
 
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from datalineage.engine import plan
 from datalineage.engine.dialects import words
 from datalineage.engine.mentions import table_name
-from datalineage.engine.sql.fragment import Fragment
 
 _HARMLESS = words(
     "GRANT REVOKE DENY COMMENT COMMIT ROLLBACK SAVEPOINT RELEASE START ANALYZE ANALYSE VACUUM REINDEX CLUSTER OPTIMIZE "
@@ -25,25 +24,17 @@ _OBJECTS = _HARMLESS_OBJECTS | words("TABLE VIEW INDEX TRIGGER POLICY STREAM RUL
 _NAME = r"""(?:\$\{[^{}]*\}|[\w$#]|"[^"]*"|`[^`]*`|\[[^\]]*\]|\.|(?<=\w)-)+"""
 
 
-def _pattern(text: str) -> re.Pattern[str]:
+def pattern(text: str) -> re.Pattern[str]:
+    """A space stands for any white space, and NAME for a qualified name."""
     return re.compile(text.replace(" ", r"\s+").replace("NAME", f"({_NAME})"), re.I | re.S)
 
 
-_SEARCH_PATH = _pattern(r"set (?:local |session )?(?:search_path|schema)\s*(?:to\b|=)?\s*(.+)")
-_USE = _pattern(r"(?:use|set) (?:(database|catalog|schema|namespace) )?NAME")
-_CURRENT_SCHEMA = _pattern(r"alter session set current_schema\s*=\s*NAME")
-_RENAME = _pattern(r"NAME (?:to|and) NAME")
-_TRANSFER = _pattern(r"alter schema NAME transfer NAME")
-_DROP = _pattern(r"drop (?:\w+ )?(?:table|view) (?:if exists )?(.+?)(?: (?:cascade|restrict|purge|sync|on)\b.*)?")
-# Another name for a table's columns.
-_WINDOW_ON = _pattern(
-    r"create (?:or replace )?(?:public )?(?:stream|synonym) (?:if not exists )?NAME (?:.*?\bon (?:table|view)|for) NAME.*"
-)
-_UNLOAD = _pattern(r"unload\s*\(\s*('(?:[^'\\]|\\.|'')*'|\$\$.*?\$\$).*")
-_ALTER_VIEW = _pattern(r"(alter) (?:materialized )?view .*?\bas\b[\s(]*(?:select|with)\b.*")
-# ClickHouse's mutations.
-_MUTATION = _pattern(r"alter table NAME(?: on cluster \S+)? (update|delete)\b.*")
-_UNLOAD_QUERY = _pattern(r"unload\s*(\(.*\)) to '.*")
+_SEARCH_PATH = pattern(r"set (?:local |session )?(?:search_path|schema)\s*(?:to\b|=)?\s*(.+)")
+_USE = pattern(r"(?:use|set) (?:(database|catalog|schema|namespace) )?NAME")
+_CURRENT_SCHEMA = pattern(r"alter session set current_schema\s*=\s*NAME")
+_RENAME = pattern(r"NAME (?:to|and) NAME")
+_TRANSFER = pattern(r"alter schema NAME transfer NAME")
+_DROP = pattern(r"drop (?:\w+ )?(?:table|view) (?:if exists )?(.+?)(?: (?:cascade|restrict|purge|sync|on)\b.*)?")
 
 
 def command(text: str, said: Sequence[str], start: int, dialect: str) -> list[plan.Statement] | None:
@@ -67,33 +58,6 @@ def command(text: str, said: Sequence[str], start: int, dialect: str) -> list[pl
     if first in ("CREATE", "ALTER"):
         return _create_or_alter(text, said, start)
     return None
-
-
-def parsable(fragment: Fragment, said: Sequence[str]) -> Fragment:
-    """The same reads and writes, in a form that sqlglot knows."""
-    text = fragment.text
-    if said[0] in ("REPLACE", "UPSERT"):
-        return fragment.rewritten([(0, len(said[0]), "insert")])
-    if said[0] == "UNLOAD" and (match := _UNLOAD.fullmatch(text)):
-        quote = 2 if match[1][0] == "$" else 1
-        inner = fragment.slice(match.start(1) + quote, match.end(1) - quote)
-        return inner.rewritten([(*escape.span(), "'") for escape in re.finditer(r"''|\\'", inner.text)])
-    if said[0] == "UNLOAD" and (match := _UNLOAD_QUERY.fullmatch(text)):
-        return fragment.slice(*match.span(1))
-    if said[0] == "CREATE" and (match := _WINDOW_ON.fullmatch(text)):
-        edits = [(0, match.start(1), "create view "), (match.end(1), match.start(2), " as select * from ")]
-        return fragment.rewritten([*edits, (match.end(2), len(text), "")])
-    if list(said[:3]) == ["CREATE", "SNAPSHOT", "TABLE"]:
-        options = [(*found.span(), "") for found in re.finditer(r"(?is)\boptions\s*\(.*", text)]
-        return fragment.rewritten([(0, text.upper().index("TABLE"), "create "), *options])
-    if said[0] == "ALTER" and _ALTER_VIEW.fullmatch(text):
-        return fragment.rewritten([(0, len("alter"), "create")])
-    if said[0] == "ALTER" and (match := _MUTATION.fullmatch(text)):
-        verb, keyword = ("update ", " set") if match[2].lower() == "update" else ("delete from ", "")
-        return fragment.rewritten([(0, match.start(1), verb), (match.end(1), match.end(2), keyword)])
-    if said[0] == "COPY" and said[-1] == "FROM":
-        return fragment.rewritten([(len(text) - len("stdin"), len(text), "'stdin'")])
-    return fragment
 
 
 def _use(match: re.Match[str] | None, dialect: str) -> list[plan.Statement]:

@@ -44,6 +44,7 @@ def lower_create(lowering: Lowering, node: exp.Create) -> None:
         temporary=temporary or target.parts[-1].startswith("#"),
         empty=not clone and (rows is None or copies_shape or (no_data and node.kind == "TABLE")),
         if_absent=bool(node.args.get("exists")),
+        fixed=lowering.names(entry for entry in entries if _fills_itself(lowering, entry)),
     )
     lowering.writes.append(write)
 
@@ -52,9 +53,20 @@ def lower_create(lowering: Lowering, node: exp.Create) -> None:
             into = entry.this.this if isinstance(entry.this, exp.Schema) else entry.this
             lowering.writes.append(replace(lowering.write("insert", lowering.table_name(into), query), match="name"))
         elif isinstance(entry, _LAYOUT) and not write.empty:
-            _require(lowering, table, list(entry.find_all(exp.Column)) or list(entry.find_all(exp.Identifier)))
+            named = [*entry.find_all(exp.Column)] or [*entry.find_all(exp.Identifier)] or [*entry.find_all(exp.Literal)]
+            _require(lowering, table, named)
     for entry in entries if write.empty else ():
         _generated(lowering, table, entry)
+
+
+def _fills_itself(lowering: Lowering, entry: exp.Expr) -> bool:
+    identity = lowering.rules.name == "tsql" and entry.find(
+        exp.GeneratedAsIdentityColumnConstraint, exp.AutoIncrementColumnConstraint
+    )
+    formula = entry.find(exp.ComputedColumnConstraint, exp.GeneratedAsIdentityColumnConstraint)
+    return isinstance(entry, exp.ColumnDef) and bool(
+        identity or (formula and lowering.rules.name in ("tsql", "duckdb", "clickhouse"))
+    )
 
 
 def _copy_of(lowering: Lowering, table: exp.Expr) -> plan.Select:

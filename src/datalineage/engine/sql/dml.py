@@ -273,8 +273,12 @@ def _merge(lowering: Lowering, node: exp.Merge) -> plan.Select:
             place = lowering.span(star) if star else (target.start, target.end)
             item = replace(everything, expr=replace(everything.expr, start=place[0], end=place[1]))
             write = lowering.write(effect, target, replace(rows, items=(item,)))
-            by_name = star is not None and lowering.rules.name != "duckdb"
-            lowering.writes.append(replace(write, match="cover" if by_name else "position"))
+            if lowering.rules.name == "duckdb" or star is None:
+                lowering.writes.append(
+                    replace(write, match="name" if star and star.args.get("except_") else "position")
+                )
+            else:
+                lowering.writes.append(replace(write, match="cover"))
     return plan.Select(matched, ())
 
 
@@ -288,6 +292,7 @@ def _multi_insert(lowering: Lowering, node: exp.Expr) -> None:
         lowering,
         [entry.expression for entry in node.expressions if entry.key == "conditionalinsert" and entry.expression],
     )
+    queries = []
     for entry in node.expressions:
         insert = entry.this if isinstance(entry, exp.ConditionalInsert) else entry
         lowering.block = Block()
@@ -297,4 +302,8 @@ def _multi_insert(lowering: Lowering, node: exp.Expr) -> None:
             query = replace(lower_values(lowering, insert.expression), source=source, extras=conditions)
         else:
             query = replace(plan.select_all(source), extras=conditions)
-        _insert(lowering, insert, query)
+        queries.append(query)
+    for entry, query in zip(node.expressions, queries, strict=True):
+        # It is one statement, so each target fails with the others.
+        others = tuple(plan.Cte(-1, other) for other in queries if other is not query)
+        _insert(lowering, entry.this if isinstance(entry, exp.ConditionalInsert) else entry, plan.With(others, query))

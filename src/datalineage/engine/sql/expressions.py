@@ -10,14 +10,19 @@ from sqlglot import exp
 
 from datalineage.engine import plan, types
 from datalineage.engine.dialects import words
+from datalineage.engine.mentions import table_name
 from datalineage.engine.sql.lowering import Lowering, type_text
+from datalineage.engine.sql.parse import UnreadableError
 from datalineage.models import Role
 
-_DATE_PART = re.compile(
+DATE_PART = re.compile(
     r"(?:iso|epoch_?)?(?:(?:nano|micro|milli)?second|minute|hour|day|week(?:day)?|month|quarter|year|decade|century)s?"
     r"|day_?of_?\w+|week_?of_?\w+|(?:sun|mon|tues|wednes|thurs|fri|satur)day|epoch|date|time|timezone\w*"
     r"|y+|m+|d+|h+|s+|q+|w+|wk|ww|mi|n|ms|us|ns|dy|dw|dow|doy|isodow|min|mon|sec|hr|yr|qtr",
     re.I,
+)
+_TAKES_LAMBDA = re.compile(
+    r"list_|array_?(?:filter|transform|apply|reduce|sort)|transform|filter|apply|reduce|map_", re.I
 )
 _CHAINS = (exp.And, exp.Or, exp.Add, exp.Sub, exp.Mul, exp.DPipe)
 _PLAIN_ARGS = words("this expression expressions")
@@ -27,6 +32,9 @@ _GENERATORS = words(
     "stack json_tuple inline inline_outer regexp_split_to_table string_to_table json_array_elements "
     "json_array_elements_text jsonb_array_elements jsonb_array_elements_text json_each json_each_text jsonb_each "
     "jsonb_each_text json_object_keys jsonb_object_keys jsonb_path_query generate_subscripts regexp_matches arrayjoin"
+)
+_RUNS_SQL = words(
+    "query dblink dblink_exec openquery openrowset external_query crosstab query_to_xml connectby ts_stat"
 )
 _STEERING: dict[type, dict[str, Role]] = {
     exp.If: {"this": Role.CONDITIONAL},
@@ -61,14 +69,17 @@ def lower_items(lowering: Lowering, nodes: Iterable[exp.Expr]) -> tuple[plan.Ite
     items: list[plan.Item] = []
     block = lowering.block
     for node in nodes:
-        aggregates, block.each = block.aggregates, None
+        aggregates, windowed, block.each = block.aggregates, block.windowed, None
         inner = node.this if isinstance(node, exp.Alias | exp.Aliases) else node
         expr = lower_expr(lowering, inner)
         aggregated, each = block.aggregates > aggregates, block.each
+        if isinstance(node, exp.Aliases) and isinstance(expr, plan.Star):  # Trino's `t.* as (a, b)`
+            raise UnreadableError("unsupported", "a column list on a star is not supported", lowering.last)
         if isinstance(node, exp.Aliases):  # posexplode(a) as (pos, value)
             items += [plan.Item(plan.Call(name.key, (expr,)), name, True) for name in lowering.names(node.expressions)]
         elif inner is not node:
-            items.append(plan.Item(expr, lowering.name(node.args["alias"]), True, aggregated, each))
+            name = lowering.name(node.args["alias"])
+            items.append(plan.Item(expr, name, True, aggregated, each, block.windowed > windowed))
         elif each or isinstance(expr, plan.Star):
             items.append(plan.Item(expr, None, False, aggregated, each))
         else:
@@ -123,8 +134,9 @@ def _column(lowering: Lowering, node: exp.Column) -> plan.Expr:
         if lowering.placeholders.names and any(lowering.placeholders.marks(part.name) for part in [*qualifier, this]):
             return _placeholder(lowering, node, qualifier)
         # `day` in `my_datediff(day, a, b)` may be a column or a keyword.
-        keyword = not qualifier and isinstance(node.parent, exp.Func) and _DATE_PART.fullmatch(this.name)
-        return reference(lowering, [*qualifier, this], bool(keyword))
+        keyword = not qualifier and isinstance(node.parent, exp.Func) and DATE_PART.fullmatch(this.name)
+        ref = reference(lowering, [*qualifier, this], bool(keyword))
+        return _variable(lowering, ref) if lowering.held else ref
     if isinstance(this, exp.Star):
         return _star(lowering, this, tuple(lowering.key(part) for part in qualifier))
     inner = lower_expr(lowering, this)
@@ -134,6 +146,21 @@ def _column(lowering: Lowering, node: exp.Column) -> plan.Expr:
     if isinstance(inner, plan.Position):  # t.$1
         return plan.Call(f"position {inner.number}", (plan.Star(whole.start, whole.end, whole.path),))
     return plan.Call("element", (whole, inner))
+
+
+def _variable(lowering: Lowering, ref: plan.Ref) -> plan.Expr:
+    """A variable that a query filled is that query's column."""
+    if ref.path[0] not in lowering.held or ref.path[0] in lowering.aliases:
+        return ref
+    table, number = lowering.held[ref.path[0]]
+    row = plan.Aliased(plan.Scan(lowering.read(table), ref.start, ref.end), ref.path[:1])
+    if len(ref.path) > 1:
+        value: plan.Expr = replace(ref, soft=False)
+    else:
+        value = plan.Star(ref.start, ref.end) if number is None else plan.Position(number, ref.start, ref.end)
+    held = plan.Subquery(plan.Select(row, (plan.Item(value, plan.Name("", "")),)))
+    # A column of the same name may win over the variable.
+    return held if len(ref.path) > 1 or ref.path[0][0] == "@" else plan.Call("variable", (held, ref))
 
 
 def _placeholder(lowering: Lowering, node: exp.Column, qualifier: list[exp.Expr]) -> plan.Expr:
@@ -173,6 +200,9 @@ def _star(
             (_named_column(lowering, a.this), lowering.name(a.args["alias"])) for a in args.get("rename") or ()
         ),
         pattern=f"(?i){_like_pattern(ilike.name)}" if ilike else None,
+        lenient=lowering.rules.name == "clickhouse"
+        and not args.get("replace")
+        and "strict" not in lowering.fragment.text.lower(),
     )
 
 
@@ -241,13 +271,19 @@ def _dot(lowering: Lowering, node: exp.Dot) -> plan.Expr:
     if isinstance(right, exp.Func):
         call = lower_expr(lowering, right)
         if not dotted:
-            return plan.Call("method", (lower_expr(lowering, left), call))
+            outer, lowering.bare_columns = lowering.bare_columns, True
+            receiver = lower_expr(lowering, left)
+            lowering.bare_columns = outer
+            return plan.Call("method", (receiver, call))
+        lowering.pass_over(left)
         if isinstance(right, exp.Anonymous):
             own, owner = lowering.reads.pop(), reference(lowering, names)
             parts = tuple(lowering.placeholders.restored(name.name) for name in names)
             lowering.read(replace(own, keys=owner.path + own.keys, parts=parts + own.parts))
-        # In DuckDB, `a.lower()` is a call on a column; elsewhere `a` is the function's schema.
-        chained = lowering.rules.name == "duckdb"
+        if lowering.rules.name == "postgres" and isinstance(call, plan.Call) and call.op == "call":
+            call = replace(call, kind="generator")  # Somebody's own function may return a set.
+        # Where columns have methods, `a` in `a.f()` may be one; elsewhere it is the function's schema.
+        chained = lowering.rules.name in ("duckdb", "tsql", "oracle", "ansi")
         return plan.Call("method", (reference(lowering, names, True) if chained else plan.Constant(left.sql()), call))
     base = reference(lowering, names) if dotted else lower_expr(lowering, left)
     if isinstance(right, exp.Star):
@@ -258,7 +294,36 @@ def _dot(lowering: Lowering, node: exp.Dot) -> plan.Expr:
 
 
 def _identifier(lowering: Lowering, node: exp.Identifier) -> plan.Expr:
-    return reference(lowering, [node]) if lowering.key(node) in lowering.params else plan.Constant(repr(node.name))
+    key = lowering.key(node)
+    labels = isinstance(node.parent, exp.PropertyEQ | exp.Kwarg) and node.arg_key == "this"
+    if key in lowering.params or (lowering.bare_columns and not labels):
+        return reference(lowering, [node], soft=key not in lowering.params)
+    return plan.Constant(repr(node.name))
+
+
+def _lambda(lowering: Lowering, node: exp.Lambda) -> plan.Expr:
+    function = _with_params(lowering, node.expressions, [node.this])
+    # As an argument, JSON's `payload -> 'key'` parses as a lambda too.
+    dialect, parent = lowering.rules.name, node.parent
+    name = parent.name if isinstance(parent, exp.Anonymous) else parent.key if parent else ""
+    first = parent is not None and next(parent.iter_expressions()) is node
+    takes_lambda = isinstance(parent, exp.Columns) or (bool(_TAKES_LAMBDA.match(name)) and not first)
+    if dialect in ("postgres", "redshift", "mysql") or (dialect in ("duckdb", "ansi") and not takes_lambda):
+        columns = [reference(lowering, [param]) for param in node.expressions]
+        return plan.Call("jsonextract", (*columns, function.body))
+    return function
+
+
+def _in(lowering: Lowering, node: exp.In) -> plan.Expr:
+    """ClickHouse's `x in t` reads a table."""
+    right = node.args.get("field") or (node.expressions[0] if len(node.expressions) == 1 else None)
+    if lowering.rules.name != "clickhouse" or not isinstance(right, exp.Column):
+        return _call(lowering, node)
+    owner = lowering.key(right.parts[0])
+    if owner in lowering.aliases or not (right.table or owner in lowering.ctes):
+        return _call(lowering, node)
+    table = exp.Table(this=right.this, db=right.args.get("table"))
+    return plan.Call("in", (lower_expr(lowering, node.this), plan.Subquery(lowering.query(lowering, table))))
 
 
 def _dynamic_identifier(lowering: Lowering, node: exp.DynamicIdentifier) -> plan.Expr:
@@ -269,10 +334,15 @@ def _dynamic_identifier(lowering: Lowering, node: exp.DynamicIdentifier) -> plan
     return plan.Ref(path, parts[-1].strip('"'), *lowering.span(node.this))
 
 
+def _keyword(lowering: Lowering, node: exp.Var) -> plan.Expr:
+    lowering.seen.add(node.name.lower())
+    return plan.Constant(node.name.upper())
+
+
 def _literal(lowering: Lowering, node: exp.Literal) -> plan.Expr:
     text = node.args["this"]
     if node.args["is_string"]:
-        return plan.Constant(repr(lowering.placeholders.restored(text)), types.TEXT_CONSTANT)
+        return plan.Constant(repr(lowering.placeholders.restored(text)), types.of_string(text))
     return plan.Constant(str(text), "int" if str(text).isdigit() else "number")
 
 
@@ -280,6 +350,10 @@ def _parameter(lowering: Lowering, node: exp.Expr) -> plan.Expr:
     numbered = isinstance(node, exp.PositionalColumn) or lowering.rules.name == "snowflake"
     if numbered and isinstance(node.this, exp.Literal) and node.name.isdigit():
         return plan.Position(int(node.name), *lowering.span(node.this))
+    name = node.name.lower()
+    lowering.seen.add(name)
+    if held := next((key for key in (f"@{name}", name) if key in lowering.held), None):
+        return _variable(lowering, plan.Ref((held,), name, *lowering.span(node), soft=True))
     return plan.Constant(f"@{node.name!r}")
 
 
@@ -302,7 +376,9 @@ def _cast(lowering: Lowering, node: exp.Cast) -> plan.Expr:
     extra = [value for key, value in node.args.items() if key not in ("this", "to") and isinstance(value, exp.Expr)]
     if extra:
         arg = plan.Call("format", (arg, *lower_all(lowering, extra)))
-    return plan.Cast(arg, type_text(node.args.get("to")), "?" * isinstance(node, exp.TryCast))
+    type_ = type_text(node.args.get("to"))
+    lowering.seen.update(re.findall(r"\w+", type_))
+    return plan.Cast(arg, type_, "?" * isinstance(node, exp.TryCast))
 
 
 def _subquery(lowering: Lowering, node: exp.Expr) -> plan.Expr:
@@ -337,11 +413,13 @@ def _struct(lowering: Lowering, node: exp.Struct) -> plan.Expr:
 def _window(lowering: Lowering, node: exp.Window) -> plan.Expr:
     aggregates = lowering.block.aggregates
     args = [lower_expr(lowering, node.this)]
+    lowering.block.windowed += 1
     # The window's own function is no aggregate of the query, though one inside it is: `sum(sum(x)) over ()`.
     lowering.block.aggregates = max(lowering.block.aggregates - 1, aggregates)
     windows, seen = [node], set()
     while (base := windows[-1].args.get("alias")) and base.name.lower() not in seen:
         seen.add(base.name.lower())
+        lowering.seen.add(base.name.lower())
         windows += filter(None, [lowering.block.windows.get(base.name.lower())])
     for clause in ("partition_by", "order", "spec"):
         value = next(filter(None, (window.args.get(clause) for window in windows)), [])
@@ -387,6 +465,9 @@ def _count(lowering: Lowering, node: exp.Count) -> plan.Expr:
     if node.this is None or (type(node.this) is exp.Star and not any(node.this.args.values())):
         lowering.block.aggregates += 1
         return _COUNT_ROWS
+    if isinstance(node.this, exp.Column) and node.this.is_star and lowering.rules.name in ("postgres", "duckdb"):
+        lowering.block.aggregates += 1  # The rows that an outer join did not null, whatever their columns.
+        return plan.Call("count", (), repr(lowering.key(node.this.args["table"])), "aggregate")
     return _call(lowering, node)
 
 
@@ -396,6 +477,12 @@ def _anonymous(lowering: Lowering, node: exp.Anonymous | exp.AnonymousAggFunc) -
         column = lowering.name(node.expressions[0])
         return plan.Ref(("excluded", column.key), column.text, column.start, column.end)
     args = lower_all(lowering, [*node.expressions, *(node.args.get("params") or ())])
+    if "populate_record" in name and args and isinstance(args[0], plan.Cast):  # `null::t` stands for t's columns.
+        row = plan.Scan(lowering.read(table_name(args[0].type, lowering.span(node)[0])))
+        args = (plan.Subquery(row, "table"), *args[1:])
+    if name in _RUNS_SQL:
+        strings = [text.name for text in node.find_all(exp.Literal, exp.RawString, exp.Heredoc) if " " in text.name]
+        lowering.embedded.append((" ".join(strings), lowering.span(node)[0]))
     lowering.read(plan.TableName((name,), (node.name,), *lowering.span(node), function=True))
     aggregate = isinstance(node, exp.AggFunc)
     lowering.block.aggregates += aggregate
@@ -426,7 +513,9 @@ def _call(lowering: Lowering, node: exp.Expr) -> plan.Expr:
             if not isinstance(child, exp.Expr):
                 detail += f" {key}={child!r}".lower()
             elif isinstance(child, _SPELLING) and not _is_column(key, child):
-                detail += f" {key}={_spelling(child)!r}"
+                spelling = _spelling(child)
+                lowering.seen.update(re.findall(r"\w+", spelling.lower()))
+                detail += f" {key}={spelling!r}"
             else:
                 arg = reference(lowering, [child], True) if type(child) is exp.Var else lower_expr(lowering, child)
                 args.append(plan.Steer(steering[key], arg) if steering and key in steering else arg)
@@ -435,14 +524,14 @@ def _call(lowering: Lowering, node: exp.Expr) -> plan.Expr:
     kind = _kind(cls)
     if kind == "aggregate":
         lowering.block.aggregates += 1
-    elif cls is exp.Inline:
-        detail += " inline"
+    elif cls is exp.Inline or (cls is exp.Explode and any(arg.name == "recursive" for arg in node.expressions)):
+        detail += " fields"
     return plan.Call(node.key, tuple(args), detail, kind)
 
 
 def _is_column(key: str, node: exp.Expr) -> bool:
     """The parser takes any bare word for a date part, even where `date_trunc(grain, at)` reads a column."""
-    return key == "unit" and type(node) is exp.Var and not _DATE_PART.fullmatch(node.name)
+    return key == "unit" and type(node) is exp.Var and not DATE_PART.fullmatch(node.name)
 
 
 def _spelling(node: exp.Expr) -> str:
@@ -457,7 +546,7 @@ _RULES: list[tuple[type | tuple[type, ...], _Rule]] = [
     (exp.Literal, _literal),
     (exp.Null, lambda lowering, node: plan.Constant("NULL", "null")),
     (exp.Boolean, lambda lowering, node: plan.Constant(str(node.this), "boolean")),
-    (exp.Var, lambda lowering, node: plan.Constant(node.name.upper())),
+    (exp.Var, _keyword),
     ((exp.RawString, exp.National), lambda lowering, node: plan.Constant(repr(node.name), types.TEXT_CONSTANT)),
     ((exp.Paren, exp.Where), lambda lowering, node: lower_expr(lowering, node.this)),
     (exp.Star, _star),
@@ -468,7 +557,8 @@ _RULES: list[tuple[type | tuple[type, ...], _Rule]] = [
     (exp.Identifier, _identifier),
     (exp.DynamicIdentifier, _dynamic_identifier),
     ((exp.Parameter, exp.Placeholder, exp.SessionParameter, exp.PositionalColumn), _parameter),
-    (exp.Lambda, lambda lowering, node: _with_params(lowering, node.expressions, [node.this])),
+    (exp.Lambda, _lambda),
+    (exp.In, _in),
     (exp.Comprehension, _comprehension),
     (exp.Cast, _cast),
     ((exp.Query, exp.Table, exp.Values), _subquery),

@@ -12,6 +12,9 @@ from datalineage.engine.dialects import Rules
 from datalineage.engine.sql.fragment import Fragment
 from datalineage.engine.sql.placeholders import Placeholders
 
+# For each variable, the hidden table that holds it and its column number there. A record has none.
+Held = dict[str, tuple[plan.TableName, int | None]]
+
 
 @dataclass(slots=True)
 class Block:
@@ -20,6 +23,7 @@ class Block:
     windows: dict[str, exp.Expr] = field(default_factory=dict)
     lets: list[plan.Item] = field(default_factory=list)
     aggregates: int = 0
+    windowed: int = 0
     each: plan.Star | None = None
 
 
@@ -44,11 +48,19 @@ class Lowering:
     params: frozenset[str] = frozenset()
     pattern_variables: frozenset[str] = frozenset()
     block: Block = field(default_factory=Block)
+    held: Held = field(default_factory=dict)
+    # In `(a + b).abs()` the parser leaves a and b as bare identifiers.
+    bare_columns: bool = False
+    # SQL in a string that a function runs, and where.
+    embedded: list[tuple[str, int]] = field(default_factory=list)
+    # The names that have been looked at: by offset, or by text if the parser gives none.
+    seen: set[int | str] = field(default_factory=set)
     # The latest place seen, for nodes that the parser gives none.
     last: int = 0
 
     def key(self, node: exp.Expr) -> str:
-        args = node.args
+        args, start = node.args, node.meta.get("start")
+        self.seen.add(node.name.lower() if start is None else start)
         if type(node) is exp.Identifier:
             return self.rules.key(args["this"], bool(args.get("quoted")))
         return self.rules.key(node.name, quoted=False)
@@ -69,6 +81,11 @@ class Lowering:
 
     def names(self, nodes: Iterable[exp.Expr] | None) -> tuple[plan.Name, ...]:
         return tuple(self.name(node) for node in nodes or ())
+
+    def pass_over(self, node: exp.Expr) -> None:
+        """Marks a part of the statement as holding no read."""
+        for identifier in node.find_all(exp.Identifier):
+            self.key(identifier)
 
     def made_up(self, text: str) -> plan.Name:
         return plan.Name(self.rules.key(text, quoted=False), text)
@@ -105,8 +122,9 @@ class Lowering:
         return len(self.reads) - 1
 
     def write(self, effect: plan.Effect, target: plan.TableName | None, query: plan.Query) -> plan.Write:
+        """For a query that is already lowered, so that its reads are known."""
         origin = self.fragment.origin
-        return plan.Write(effect, target, query, (), origin(0), origin(len(self.fragment.text)))
+        return plan.Write(effect, target, query, tuple(self.reads), origin(0), origin(len(self.fragment.text)))
 
 
 def type_text(node: exp.Expr | None) -> str:

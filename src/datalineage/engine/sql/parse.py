@@ -38,7 +38,7 @@ def _dialect(name: str) -> Dialect:
     return Dialect.get_or_raise(name or None)
 
 
-def parse(text: str, dialect: str, guessed: bool) -> list[exp.Expr]:
+def parse(text: str, dialect: str, guessed: bool) -> tuple[list[exp.Expr], list[Token]]:
     try:
         return _parse(text, dialect)
     except UnreadableError as error:
@@ -51,7 +51,7 @@ def parse(text: str, dialect: str, guessed: bool) -> list[exp.Expr]:
         raise
 
 
-def _parse(text: str, name: str) -> list[exp.Expr]:
+def _parse(text: str, name: str) -> tuple[list[exp.Expr], list[Token]]:
     dialect = _dialect(name)
     try:
         tokens = dialect.tokenize(text)
@@ -68,7 +68,7 @@ def _parse(text: str, name: str) -> list[exp.Expr]:
     statements = [node for node in parsed if node is not None and not isinstance(node, exp.Semicolon)]
     if any(isinstance(node, exp.Command) for node in statements):
         raise UnreadableError("syntax", f"this form of {tokens[0].text.upper()} is not supported")
-    return statements
+    return statements, tokens
 
 
 def _check_nesting(tokens: Sequence[Token]) -> None:

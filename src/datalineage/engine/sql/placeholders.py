@@ -10,7 +10,7 @@ _PLACEHOLDER = re.compile(
     r"""(?P<tag>\{%-?\s*if\s+not\s+loop\.(?:last|first)\s*-?%\}[^{]*\{%-?\s*endif\s*-?%\}
           | \{\{[^{}]*if\s+not\s+loop\.(?:last|first)[^{}]*\}\} | \{%.*?%\} | \{\#.*?\#\})
       | \{\{-?(?P<jinja>(?![{'"]*\d).*?)-?\}\}
-      | \$\{(?:hivevar:|hiveconf:|var:|env:)?(?P<shell>[^{}\n]+)\}
+      | [$&]\{(?:hivevar:|hiveconf:|var:|env:)?(?P<shell>[^{}\n]+)\}
       | \$\((?P<sqlcmd>\w+)\)
       | %\((?P<percent>\w+)\)s
       | (?<![\w{\\$])\{(?P<format>[A-Za-z_]\w*)\}

@@ -4,294 +4,312 @@ We do not follow branches: every statement counts as run. A query in a condition
 becomes a probe, on which the later statements depend.
 """
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from datalineage.engine.dialects import words
-from datalineage.engine.sql.fragment import Fragment
-from datalineage.engine.sql.lexer import BATCH_END, QUOTED, STRING, Token, lex
+from datalineage.engine.sql.fragment import Fragment, Replacement
+from datalineage.engine.sql.lexer import BATCH_END, STRING, lex
+from datalineage.engine.sql.pieces import QUERY, Piece, probes
 from datalineage.engine.sql.split import chunks
-from datalineage.engine.sql.tokens import Tokens, dotted, find, skip, text_of
+from datalineage.engine.sql.strings import Strings, unquoted
+from datalineage.engine.sql.tokens import Tokens, bracketed, dotted, entries, find, skip, text_of
 
 _ROUTINES = words("PROCEDURE PROC FUNCTION MACRO")
+_WRAPPERS = words("TASK PIPE PACKAGE EVENT TRIGGER")
 _BEFORE_KIND = words("CREATE ALTER OR REPLACE TEMP TEMPORARY SECURE EDITIONABLE NONEDITIONABLE TABLE AGGREGATE")
 _STATEMENTS = words("SELECT WITH INSERT UPDATE DELETE MERGE CREATE ALTER DROP")
-_QUERY = ("SELECT", "WITH")
+_CONTROL = words("IF ELSIF ELSEIF WHILE WHEN CASE UNTIL FOR FOREACH")
 _BLOCK_ENDS = words("IF LOOP WHILE FOR REPEAT CASE")
+_SETTINGS = words("SEARCH_PATH SCHEMA CATALOG LOCAL SESSION")
+_DECLARE_SECTIONS = words("postgres redshift oracle snowflake ansi")
 _MAX_BODY_DEPTH = 8
-
-
-@dataclass(frozen=True, slots=True)
-class Piece:
-    """`words` are a statement's tokens. `dynamic` text is what is known of SQL built at run time."""
-
-    kind: Literal["statement", "probe", "expression", "dynamic", "foreign", "enter", "leave"]
-    fragment: Fragment
-    words: Sequence[str] = ()
 
 
 @dataclass
 class Reader:
     dialect: str
+    found: list[Piece] = field(default_factory=list)
     variables: set[str] = field(default_factory=set)
-    strings: dict[str, list[str]] = field(default_factory=dict)
+    records: set[str] = field(default_factory=set)
+    strings: Strings = field(default_factory=Strings)
     blocks: int = 0
+    bodies: int = 0
     in_routine: bool = False
     declaring: bool = False
-    bodies: int = 0
 
-    def pieces(self, fragment: Fragment) -> Iterator[Piece]:
-        for chunk in chunks(lex(fragment.text, self.dialect), self.dialect):
-            tokens: Tokens = chunk
-            while tokens:
-                found: list[Piece] = []
-                tokens = self._peel(fragment, tokens, found)
-                yield from found
+    def read(self, text: Fragment) -> list[Piece]:
+        for tokens in chunks(lex(text.text, self.dialect), self.dialect):
+            self._all(text, tokens)
+        return self.found
 
-    def _peel(self, text: Fragment, tokens: Tokens, found: list[Piece]) -> Tokens:
+    def _all(self, text: Fragment, tokens: Tokens) -> None:
+        while tokens:
+            tokens = self._peel(text, tokens)
+
+    def _peel(self, text: Fragment, tokens: Tokens) -> Tokens:
         """Takes one construct off the front, and returns what is left."""
-        first, second = tokens[0].word, tokens[1].word if len(tokens) > 1 else ""
-        if first == BATCH_END:
-            self._leave(text, found)
-            return ()
+        first, second, third = [*(token.word for token in tokens[:3]), "", ""][:3]
         if first == "<<":
             return tokens[3:]
-        if second == ":" and [token.word for token in tokens[2:3]] != [":"]:  # a label
+        if second == ":" and third not in (":", "NEW", "OLD") and first not in _CONTROL:  # a label
             return tokens[2:]
+        if first in ("ELSE", "LOOP", "REPEAT", "EXCEPTION"):
+            return tokens[1:]
         if first == "BEGIN":
             if second in ("TRAN", "TRANSACTION", "WORK", "ISOLATION") or not (second or self.dialect == "tsql"):
                 return ()
             self.blocks, self.declaring = self.blocks + 1, False
             return tokens[2:] if second in ("TRY", "CATCH", "ATOMIC") else tokens[1:]
-        if first == "END":
-            if second not in _BLOCK_ENDS:
-                self.blocks = max(self.blocks - 1, 0)
-                if not self.blocks and not self.bodies and self.dialect != "tsql":
-                    self._leave(text, found)
-            return ()
-        if first in ("ELSE", "LOOP", "REPEAT", "EXCEPTION"):
-            return tokens[1:]
-        if first in ("IF", "ELSIF", "ELSEIF", "WHILE", "WHEN", "CASE", "UNTIL", "FOR", "FOREACH"):
-            return self._control(text, tokens, found)
-        if (kind := _routine_kind(tokens)) is not None:
-            return self._routine(text, tokens, kind, found)
-        if first == "CREATE" and (body := _after_header(tokens)) is not None:
-            return body
-        if first == "DO" and (string := find(tokens, STRING)) < len(tokens):
-            self._body(_unquoted(text, tokens[string]), found)
-        elif first in ("EXECUTE", "EXEC", "PREPARE", "CALL") or (first, second) == ("RETURN", "QUERY"):
-            return self._execute(text, tokens, found)
+        if first in _CONTROL:
+            return self._control(text, tokens)
+        if first == "FORALL":
+            self.variables.add(second.lower())
+            return tokens[find(tokens, *_STATEMENTS) :]
+        if (kind := _kind(tokens)) is not None:
+            return (self._routine if tokens[kind].word in _ROUTINES else self._wrapper)(text, tokens, kind)
+        if first in ("EXECUTE", "EXEC", "PREPARE", "CALL") or (first, second) == ("RETURN", "QUERY"):
+            return self._execute(text, tokens)
+
+        if first == "END" and second not in _BLOCK_ENDS:
+            self.blocks = max(self.blocks - 1, 0)
+        if first in ("END", BATCH_END):
+            if first == BATCH_END or not (self.blocks or self.bodies or self.dialect == "tsql"):
+                self._leave(text)
+        elif first == "DO" and (string := find(tokens, STRING)) < len(tokens):
+            self._body(unquoted(text, tokens[string]))
         elif first == "PERFORM":
-            found.append(Piece("probe", text_of(text, tokens).rewritten([(0, len(first), "select")])))
-        elif not self._assignment(text, tokens, found):
-            found.append(self._statement(text, tokens))
+            self.found.append(Piece("probe", text_of(text, tokens).rewritten([(0, len(first), "select")])))
+        elif first == "FETCH" and (into := find(tokens, "INTO")) < len(tokens):
+            self.found.append(Piece("fetch", text, [tokens[into - 1].word.lower()], _names(tokens[into + 1 :])))
+        elif not self._assignment(text, tokens):
+            self._statement(text, tokens)
         return ()
 
-    def _control(self, text: Fragment, tokens: Tokens, found: list[Piece]) -> Tokens:
+    def _control(self, text: Fragment, tokens: Tokens) -> Tokens:
         end = find(tokens, "THEN", "LOOP", "DO", start=1)
-        if tokens[0].word in ("FOR", "FOREACH") and len(tokens) > 1:
-            self.variables.add(tokens[1].word.lower())
+        inside = list(probes(text, tokens[1:end], self.records))
         if (execute := find(tokens, "EXECUTE")) < end:
-            self._execute(text, tokens[execute:end], found)
-        else:
-            found += _probes(text, tokens[1:end])
+            self._execute(text, tokens[execute:end])
+        elif tokens[0].word in ("FOR", "FOREACH") and len(tokens) > 3:
+            name = tokens[1].word.lower()
+            self.variables.add(name)
+            if skip(tokens[3:], "(")[0].word in QUERY and inside:
+                self.records.add(name)
+                inside[0] = replace(inside[0], kind="record", into=[name])
+        self.found += inside
         return tokens[end + 1 :]
 
-    def _assignment(self, text: Fragment, tokens: Tokens, found: list[Piece]) -> bool:
+    def _assignment(self, text: Fragment, tokens: Tokens) -> bool:
         """Declarations, assignments, and the statements that only steer a procedure."""
-        said = [token.word for token in tokens[:4]]
-        first, names = said[0], tokens[:1]
-        if first == "DECLARE":
-            if "TABLE" in said[2:]:  # A table variable is a temporary table.
-                at = tokens[said.index("TABLE", 2)]
-                name = text.text[tokens[1].start : tokens[1].end]
-                edit = (0, at.end - tokens[0].start, f"create table #{name.lstrip('@')}")
-                found.append(Piece("statement", text_of(text, tokens).rewritten([edit]), ["CREATE", "TABLE"]))
-                return True
-            self.declaring = self.dialect in ("postgres", "redshift", "oracle", "snowflake", "ansi")
-            names = [b for a, b in zip(tokens, tokens[1:], strict=False) if a.word in ("DECLARE", ",") and not a.depth]
-        elif first in ("LET", "SET") and said[1:2] not in (
-            ["SEARCH_PATH"],
-            ["SCHEMA"],
-            ["CATALOG"],
-            ["LOCAL"],
-            ["SESSION"],
-        ):
-            names = tokens[1:2]
-        elif first in ("RETURN", "OPEN", "RAISE", "ASSERT", "PRINT", "EXIT", "CURSOR"):
-            names = tokens[1:2] if first == "CURSOR" else ()
+        said = [token.word for token in tokens[:5]]
+        first, parts = said[0], [tokens]
+        if first == "DECLARE" and "TABLE" in said[2:4]:  # A table variable is a temporary table.
+            name = text.text[tokens[1].start : tokens[1].end].lstrip("@")
+            edit = (0, tokens[said.index("TABLE", 2)].end - tokens[0].start, f"create table #{name}")
+            self.found.append(Piece("statement", text_of(text, tokens).rewritten([edit]), ["CREATE", "TABLE"]))
+            return True
+        if first in ("DECLARE", "LET", "CURSOR") or (first == "SET" and _SETTINGS.isdisjoint(said[1:2])):
+            self.declaring = self.declaring or (first == "DECLARE" and self.dialect in _DECLARE_SECTIONS)
+            rest = skip(tokens[1:], "OR", "REPLACE", "VAR", "VARIABLE")
+            parts = [rest] * bool(rest) if find(rest, *QUERY) < len(rest) else list(entries(rest))
+        elif first in ("RETURN", "OPEN", "RAISE", "ASSERT", "PRINT", "EXIT"):
+            if first == "OPEN" and (execute := find(tokens, "EXECUTE")) < len(tokens):
+                self._execute(text, tokens[execute:])
+            returned = first == "RETURN"
+            inside = probes(text, tokens, self.records - {"new", "old"} if len(tokens) == 2 else self.records)
+            self.found += (replace(piece, kind="statement") if returned else piece for piece in inside)
+            return True
         elif first in _STATEMENTS or not (self.declaring or ":=" in said or said[1:2] == ["="]):
             return False
-        for name in names:
-            self.variables.add(name.word.lower())
-            if find(tokens, STRING, any_depth=True) < len(tokens):
-                self.strings.setdefault(name.word, []).append(self._known_text(text, tokens[2:]))
-        if first == "OPEN" and (execute := find(tokens, "EXECUTE")) < len(tokens):
-            self._execute(text, tokens[execute:], found)
-        found += _probes(text, tokens, "statement" if first == "RETURN" else "probe")
+        for part in parts:
+            self._assign(text, part)
         return True
 
-    def _statement(self, text: Fragment, tokens: Tokens) -> Piece:
-        fragment, said = text_of(text, tokens), [token.word for token in tokens]
+    def _assign(self, text: Fragment, tokens: Tokens) -> None:
+        names = _names(bracketed(tokens)[0]) if tokens[0].word == "(" else [tokens[0].word.lower()]
+        self.variables.update(names)
+        sign = find(tokens, "=", ":=", "DEFAULT")
+        if sign < len(tokens):
+            self.strings.assign(tokens[0].word, text, tokens[sign + 1 :])
+        percent = find(tokens, "%")
+        if 3 < percent < len(tokens) - 1 and tokens[percent + 1].word == "TYPE":  # `m raw.orders.amount%type`
+            table, column = (
+                text_of(text, part) for part in (dotted(tokens[1:])[0][:-2], tokens[percent - 1 : percent])
+            )
+            query = column.rewritten([(0, 0, f"select 1 from {table.text} where false order by ")])
+            self.found.append(Piece("probe", query, ["SELECT"]))
+        whole = len(dotted(tokens)[0]) == 1 or tokens[0].word == "("
+        inside = probes(text, tokens[whole:], self.records)
+        self.found += (replace(piece, into=names * whole) for piece in inside)
+
+    def _statement(self, text: Fragment, tokens: Tokens) -> None:
+        said, offset = [token.word for token in tokens], tokens[0].start
+        edits: list[Replacement] = []
+        for index in (n for n, word in enumerate(said[:-3]) if word == "IDENTIFIER") if "IDENTIFIER" in said else ():
+            argument = bracketed(tokens[index + 1 :])[0]
+            if argument and (name := self.strings.constant(text, argument)):
+                edits.append((argument[0].start - offset, argument[-1].end - offset, repr(name.text)))
+
         into = find(tokens, "INTO", start=find(tokens, "SELECT", "RETURNING"))
-        variable = said[into + 1] if into + 1 < len(said) else ""
-        if (
-            variable.lower() in self.variables
-            or variable in ("STRICT", ":")
-            or variable[:1] == "@"
-            or (variable and self.dialect in ("oracle", "mysql", "snowflake"))
-        ):
-            begin, end = into - 2 * (said[into - 1] == "COLLECT"), find(tokens, "FROM", start=into)
-            span = (tokens[begin].start - tokens[0].start, tokens[end - 1].end - tokens[0].start, " ")
-            return Piece("probe" if said[0] in _QUERY else "statement", fragment.rewritten([span]), said)
-        if said[0] == "SELECT" and any(
-            a[:1] == "@" and b in ("=", ":=") for a, b in zip(said[1:5], said[2:6], strict=False)
-        ):
-            return Piece("probe", fragment, said)
-        return Piece("statement", fragment, said)
+        targets = skip(tokens[into + 1 :], "STRICT")
+        first = targets[0].word if targets else ""
+        only_variables = self.dialect in ("oracle", "mysql", "snowflake") and first not in ("", "OUTFILE", "DUMPFILE")
+        names: list[str] = []
+        if first.lower() in self.variables or first[:1] in ("@", ":") or only_variables:
+            rest = dotted(skip(targets, ":"))[1]
+            while len(rest) > 1 and rest[0].word == ",":
+                rest = dotted(skip(rest[1:], ":"))[1]
+            listed = targets[: len(targets) - len(rest)]
+            names, begin = _names(listed), into - 2 * (said[into - 1] == "COLLECT")
+            edits.append((tokens[begin].start - offset, listed[-1].end - offset, " "))
+        elif said[0] == "SELECT":
+            items = entries(tokens[1 : find(tokens, "FROM")])
+            pairs = (pair for item in items for pair in pairwise(token.word for token in item[:6]))
+            names = [a.lower() for a, b in pairs if a[:1] == "@" and b in (":=", "=" * (self.dialect != "mysql"))]
 
-    def _routine(self, text: Fragment, tokens: Tokens, kind: int, found: list[Piece]) -> Tokens:
-        self._leave(text, found)
-        name, rest = dotted(skip(tokens[kind + 1 :], "IF", "NOT", "EXISTS"))
-        last = len(tokens) - len(rest) - 1
-        found.append(Piece("enter", text_of(text, name)))
-        self.in_routine = True
+        fragment = text_of(text, tokens).rewritten(sorted(edits))
+        if not names or said[0] not in QUERY:
+            self.found.append(Piece("statement", fragment, said))
+        elif len(names) == 1 and said[1:3] == ["*", "INTO"]:
+            self.records.add(names[0])
+            self.found.append(Piece("record", fragment, said, names))
+        else:
+            self.found.append(Piece("probe", fragment, said, names))
 
-        start = find(tokens, "AS", "IS", "BEGIN", "RETURN" if self.dialect != "oracle" else "AS", start=last + 1)
-        while 0 < start < len(tokens) - 1 and (
-            tokens[start - 1].word in ("EXECUTE", "EXEC") or tokens[start - 1].word[:1] == "@"
-        ):
-            start = find(tokens, "AS", "IS", "BEGIN", start=start + 1)
-        self.variables.update(token.word.lower() for token in tokens[last + 1 : start] if token.depth)
-        self.variables.update(("new", "old"))
-        body = tokens[start + 1 :] if start < len(tokens) and tokens[start].word in ("AS", "IS") else tokens[start:]
+    def _routine(self, text: Fragment, tokens: Tokens, kind: int) -> Tokens:
+        rest = self._enter(text, tokens[kind + 1 :])
+        start = find(rest, "AS", "IS", "BEGIN", "RETURN" if self.dialect != "oracle" else "AS")
+        while 0 < start < len(rest) - 1 and rest[start - 1].word.startswith(("EXEC", "@")):
+            start = find(rest, "AS", "IS", "BEGIN", start=start + 1)
+        self.variables.update(token.word.lower() for token in rest[:start] if token.depth)
+        body = rest[start + 1 :] if start < len(rest) and rest[start].word in ("AS", "IS") else rest[start:]
         body = body[1:] if [token.word for token in body[:2]] == ["R", STRING] else body
-        language = next((b.word for a, b in zip(tokens, tokens[1:], strict=False) if a.word == "LANGUAGE"), "SQL")
+        language = next((b.word for a, b in pairwise(rest) if a.word == "LANGUAGE"), "SQL")
         if body and body[0].word == STRING:
             if language in ("SQL", "PLPGSQL", STRING):
-                self._body(_unquoted(text, body[0]), found)
+                self._body(unquoted(text, body[0]))
             elif tokens[kind].word == "PROCEDURE":
-                found.append(Piece("foreign", _unquoted(text, body[0]), [language]))
-        elif body and body[0].word == "(" and tokens[kind].word != "PROCEDURE":
-            found.append(Piece("expression", text_of(text, body[: find(body, ")") + 1])))
-        elif body and tokens[kind].word == "MACRO":
-            table = body[0].word == "TABLE"
-            found.append(Piece("statement" if table else "expression", text_of(text, body[table:] or body), ["SELECT"]))
-        elif body or self.dialect == "tsql":
-            self.declaring = self.dialect in ("oracle", "snowflake") and body[0].word != "BEGIN"
-            if self.dialect in ("oracle", "tsql") or body[0].word in ("BEGIN", "DECLARE"):
-                return body
-            while body:  # A body of one statement ends with it.
-                body = self._peel(text, body, found)
-        self._leave(text, found)
+                self.found.append(Piece("foreign", unquoted(text, body[0]), [language]))
+        elif body[1:] and tokens[kind].word == "MACRO" and body[0].word == "TABLE":
+            self.found.append(Piece("statement", text_of(text, body[1:]), ["SELECT"]))
+        elif body[1:] and body[0].word == "(" and body[1].word in QUERY and tokens[kind].word == "FUNCTION":
+            self.found.append(Piece("statement", text_of(text, bracketed(body)[0]), ["SELECT"]))
+        elif body and (tokens[kind].word == "MACRO" or (body[0].word == "(" and tokens[kind].word == "FUNCTION")):
+            end = find(body, "OPTIONS")
+            self.found.append(Piece("expression", text_of(text, body[:end] or body)))
+        else:
+            return self._open_body(text, body)
+        self._leave(text)
         return ()
 
-    def _leave(self, text: Fragment, found: list[Piece]) -> None:
+    def _wrapper(self, text: Fragment, tokens: Tokens, kind: int) -> Tokens:
+        """A task, pipe or event is the statement that it runs, and a package is its routines."""
+        if tokens[kind].word != "TRIGGER":
+            return tokens[find(tokens, "AS", "IS", "DO") + 1 :]
+        table, rest = dotted(tokens[find(tokens, "ON") + 1 :])
+        start = find(rest, "AS", "ROW", "BEGIN", "DECLARE")
+        if not table or start == len(rest) or find(rest, "EXECUTE") < len(rest):  # PostgreSQL's body is elsewhere.
+            self._statement(text, tokens)
+            if table and (call := rest[find(rest, "EXECUTE") + 2 :]):  # The table's rows depend on that function.
+                prefix = f"delete from {text_of(text, table).text} where "
+                self.found.append(Piece("statement", text_of(text, call).rewritten([(0, 0, prefix)]), ["DELETE"]))
+            return ()
+        self._enter(text, tokens[kind + 1 :])
+        rows = text_of(text, table).rewritten([(0, 0, "select * from ")])
+        for name in ("inserted", "deleted") if self.dialect == "tsql" else ():
+            view = rows.rewritten([(0, 0, f"create temporary view {name} as ")])
+            self.found.append(Piece("statement", view, ["CREATE", "VIEW"]))
+        if self.dialect != "tsql":
+            self.records.update(("new", "old"))
+            self.found.append(Piece("record", rows, ["SELECT"], ["new", "old"]))
+        body = rest[start + (rest[start].word in ("AS", "ROW")) :]
+        if body and body[0].word == "WHEN":
+            condition, body = bracketed(body[1:])
+            self.found += probes(text, condition, self.records)
+        return self._open_body(text, body)
+
+    def _enter(self, text: Fragment, tokens: Tokens) -> Tokens:
+        self._leave(text)
+        name, rest = dotted(skip(tokens, "IF", "NOT", "EXISTS"))
+        self.found.append(Piece("enter", text_of(text, name)))
+        self.variables.update(("new", "old"))
+        self.in_routine = True
+        return rest
+
+    def _open_body(self, text: Fragment, body: Tokens) -> Tokens:
+        """A block goes on through the statements that follow. A lone statement ends the routine."""
+        if self.dialect == "tsql" or (body and (self.dialect == "oracle" or body[0].word in ("BEGIN", "DECLARE"))):
+            self.declaring = self.dialect == "oracle"
+            return body
+        self._all(text, body)
+        if not self.blocks:
+            self._leave(text)
+        return ()
+
+    def _leave(self, text: Fragment) -> None:
         if self.in_routine:
-            found.append(Piece("leave", text))
+            self.found.append(Piece("leave", text))
+            self.records.clear()
         self.in_routine = self.declaring = False
 
-    def _body(self, body: Fragment, found: list[Piece]) -> None:
-        if self.bodies >= _MAX_BODY_DEPTH:
-            found.append(Piece("dynamic", body))
-            return
-        self.bodies += 1
+    def _body(self, body: Fragment) -> None:
         tokens = lex(body.text, self.dialect)
-        if self.in_routine and tokens and find(tokens, "BEGIN", "RETURN", *_STATEMENTS) == len(tokens):
-            found.append(Piece("expression", body))
+        if self.bodies >= _MAX_BODY_DEPTH:
+            self.found.append(Piece("dynamic", body))
+        elif (
+            self.in_routine
+            and not self.bodies
+            and tokens
+            and find(tokens, "BEGIN", "RETURN", "TABLE", *_STATEMENTS) == len(tokens)
+        ):
+            self.found.append(Piece("expression", body))
         else:
-            found += self.pieces(body)
-        self.bodies -= 1
-        self.declaring = False
+            self.bodies += 1
+            self.read(body)
+            self.bodies -= 1
+            self.declaring = False
 
-    def _execute(self, text: Fragment, tokens: Tokens, found: list[Piece]) -> Tokens:
+    def _execute(self, text: Fragment, tokens: Tokens) -> Tokens:
         said = [token.word for token in tokens]
         if said[0] == "RETURN":
             return tokens[2:]
         if said[0] == "PREPARE" and (statement := find(tokens, "AS")) < len(tokens):
             return tokens[statement + 1 :]
+        argument: Tokens = ()
         if "SP_RENAME" in said[:4]:
-            found.append(Piece("statement", text_of(text, tokens), ["SP_RENAME"]))
-            return ()
-        if said[0] == "PREPARE":
+            self.found.append(Piece("statement", text_of(text, tokens), ["SP_RENAME"]))
+        elif said[0] == "PREPARE":
             argument = tokens[find(tokens, "FROM") + 1 :]
         elif "SP_EXECUTESQL" in said[:6]:
-            argument = tokens[said.index("SP_EXECUTESQL") + 1 :]
-            argument = argument[: find(argument, ",")]
+            argument = next(entries(tokens[said.index("SP_EXECUTESQL") + 1 :]), ())
         elif said[1:2] in (["IMMEDIATE"], ["("]) or (said[0] == "EXECUTE" and self.bodies and self.dialect != "tsql"):
             argument = tokens[1 + (said[1:2] == ["IMMEDIATE"]) : find(tokens, "USING", "INTO")]
-        else:  # A call: the procedure is judged where it is defined.
-            found += _probes(text, tokens[1:])
-            return ()
-        inner = [token for token in argument if token.word not in ("(", ")")]
-        if len(inner) == 1 and inner[0].word == STRING:
-            self._body(_unquoted(text, inner[0]), found)
-        else:
-            known = self._known_text(text, argument)
-            found.append(Piece("dynamic", Fragment(known, lambda _: text.origin(tokens[0].start))))
-            found += _probes(text, argument)
+        # Anything else is a call, and the procedure is judged where it is defined.
+        self.found += probes(text, tokens[1:], self.records)
+        if constant := self.strings.constant(text, argument):
+            self._body(constant)
+        elif argument:
+            known = self.strings.known_text(text, argument)
+            self.found.append(Piece("dynamic", Fragment(known, lambda _: text.origin(tokens[0].start))))
         return ()
 
-    def _known_text(self, text: Fragment, tokens: Tokens) -> str:
-        """A string expression, with a placeholder for each part that is only known at run time."""
-        parts: list[str] = []
-        formatted = find(tokens, "FORMAT", any_depth=True) < find(tokens, STRING, any_depth=True)
-        for token in tokens:
-            if formatted and parts and token.word == ",":  # The arguments go where the pattern says.
-                arguments = (other for other in tokens if other.start > token.start and other.word == STRING)
-                return " ".join(["".join(parts), *(_unquoted(text, other).text for other in arguments)])
-            if token.word == STRING:
-                parts.append(re.sub(r"%(?:\d+\$)?[IsLdtT]", "${?}", _unquoted(text, token).text))
-            elif token.word in self.strings:
-                parts.append(" ".join(self.strings[token.word])[:100_000])
-            elif parts and (token.word == QUOTED or token.word[-1].isalnum()) and parts[-1] != "${?}":
-                parts.append("${?}")
-        return "".join(parts)
+
+def _names(tokens: Tokens) -> list[str]:
+    return [entry[-1].word.lower() for entry in entries(tokens)]
 
 
-def _unquoted(text: Fragment, token: Token) -> Fragment:
-    raw = text.text[token.start : token.end]
-    prefix = raw[0] in "nNeE"
-    if raw[0] == "$":
-        size = raw.index("$", 1) + 1
-    else:
-        size = 3 if len(raw) >= 6 and raw[:3] in ('"""', "'''") and raw.endswith(raw[:3]) else 1
-    inner = text.slice(token.start + prefix + size, token.end - size)
-    if raw[0] == "$" or size == 3:
-        return inner
-    return inner.rewritten([(*match.span(), "'") for match in re.finditer(r"''|\\'", inner.text)])
-
-
-def _probes(text: Fragment, tokens: Tokens, kind: Literal["probe", "statement"] = "probe") -> Iterator[Piece]:
-    """The queries inside an expression."""
-    index = 0
-    while index < len(tokens):
-        if tokens[index].word in _QUERY:
-            depth, end = tokens[index].depth, index
-            while end < len(tokens) and tokens[end].depth >= depth:
-                end += 1
-            if any(token.word == "FROM" for token in tokens[index:end]):
-                yield Piece(kind, text_of(text, tokens[index:end]), ["SELECT"])
-            index = end
-        index += 1
-
-
-def _routine_kind(tokens: Tokens) -> int | None:
-    """Where the word PROCEDURE or FUNCTION stands, if this opens one."""
+def _kind(tokens: Tokens) -> int | None:
+    """Where a word such as PROCEDURE or TASK stands, if this opens one."""
     definer = len(tokens) > 1 and tokens[1].word == "DEFINER"
     for index, token in enumerate(tokens[:12]):
-        if token.word in _ROUTINES:
-            return index if index + 2 < len(tokens) and tokens[index + 1].word != "(" else None
+        if token.word in _ROUTINES or (token.word in _WRAPPERS and tokens[0].word == "CREATE"):
+            named = index + 2 < len(tokens) and tokens[index + 1].word != "("
+            return (
+                index
+                if named and (not index or tokens[index - 1].word != "TABLE" or token.word == "FUNCTION")
+                else None
+            )
         if token.word == "VIEW" or (token.word not in _BEFORE_KIND and not definer):
             break
-    return None
-
-
-def _after_header(tokens: Tokens) -> Tokens | None:
-    """The statement that a Snowflake task or pipe runs, or what an Oracle package holds."""
-    head = [token.word for token in tokens[1:5] if token.word not in ("OR", "REPLACE", "EDITIONABLE")]
-    if head[:1] in (["TASK"], ["PIPE"], ["PACKAGE"]):
-        return tokens[find(tokens, "AS", "IS") + 1 :]
     return None

@@ -48,6 +48,8 @@ def declare_ctes(lowering: Lowering, node: exp.Expr) -> tuple[plan.Cte, ...]:
         return ()
     lowering.ctes = dict(lowering.ctes)
     ctes = []
+    for added in filter(None, map(clause.args.get, ("search", "cycle"))):  # They add columns that we do not model.
+        lowering.variables = {*lowering.variables, *(lowering.key(n) for n in added.find_all(exp.Identifier))}
     recursive = clause.args.get("recursive") or lowering.rules.name in _NEEDS_NO_KEYWORD
     for cte in clause.expressions:
         alias = cte.args["alias"]
@@ -56,6 +58,7 @@ def declare_ctes(lowering: Lowering, node: exp.Expr) -> tuple[plan.Cte, ...]:
             lowering.constants = [*lowering.constants, item]
             continue
         if lowering.inlined and alias.name.lower().startswith(lowering.inlined):
+            lowering.pass_over(cte)
             continue
         key, number = lowering.key(alias.this), lowering.cte_count
         lowering.cte_count += 1
@@ -64,6 +67,8 @@ def declare_ctes(lowering: Lowering, node: exp.Expr) -> tuple[plan.Cte, ...]:
         if isinstance(inner, exp.Insert | exp.Update | exp.Delete | exp.Merge):
             written = len(lowering.writes)
             query = lowering.change(lowering, inner)
+            # It is one statement, so whatever it writes fails with this part.
+            query = plan.With(tuple(plan.Cte(-1, write.query) for write in lowering.writes[written:]), query)
             lowering.writes[written:] = [
                 replace(w, query=plan.With(tuple(ctes), w.query)) for w in lowering.writes[written:]
             ]
@@ -89,6 +94,9 @@ def _body(lowering: Lowering, node: exp.Expr) -> plan.Query:
         return lower_values(lowering, node)
     if isinstance(node, exp.Pivot) and node.this:
         return lower_pivot(lowering, node, lower_source(lowering, node.this))
+    if isinstance(node, exp.Summarize | exp.Describe):
+        whole = plan.Subquery(lower_query(lowering, node.this), "table")
+        return plan.select_all(plan.TableFunction(node.key, (whole,), (), "unknown"))
     if isinstance(node, exp.Table | exp.Unnest | exp.Lateral):
         source = lower_source(lowering, node)
         return plan.select_all(source, *lowering.span(node))
@@ -101,6 +109,7 @@ def _with_outer_clauses(lowering: Lowering, node: exp.Expr, query: plan.Query) -
     order = node.args.get("order")
     if order and isinstance(node, exp.SetOperation):  # It may spell an output as the first branch did: `t.id`.
         for column in order.find_all(exp.Column):
+            lowering.seen.add(column.table.lower())
             column.set("table", None)
     return _clauses(lowering, node, query, (plan.Item(plan.Star(*lowering.span(node))),))
 
@@ -170,6 +179,9 @@ def _clauses(
     if group:
         nested = [entry for key in ("grouping_sets", "cube", "rollup") for entry in group.args.get(key) or ()]
         keys = tuple([_key(lowering, entry) for entry in [*group.expressions, *nested]])
+        # Spark calls the key that `group by window(at, '1 day')` makes `window`.
+        timed = (key for key in keys if isinstance(key, plan.Call) and key.detail.endswith("_window'"))
+        block.lets += [plan.Item(key, lowering.made_up("window"), True) for key in timed]
     having = lower_clause(lowering, args.get("having"))
     if keys is None and (block.aggregates or having):
         keys = ()
@@ -179,6 +191,8 @@ def _clauses(
     ]
     limits = lower_all(lowering, filter(None, map(args.get, ("limit", "offset"))))
     extras = lower_all(lowering, filter(None, map(args.get, ("connect", "sample"))))
+    hints = args["hint"].expressions if args.get("hint") else []
+    spread_by = [n for h in hints if h.name.lower().startswith(("repartition", "rebalance")) for n in h.expressions]
     windows = [w.args.get(key) for w in block.windows.values() for key in ("partition_by", "order")]
     return plan.Select(
         source,
@@ -193,7 +207,9 @@ def _clauses(
         order=tuple([_key(lowering, key) for key in sorts]),
         limit=plan.Call("limit", limits) if limits else None,
         extras=extras,
-        mentions=lower_all(lowering, [n for w in windows if w for n in (w if isinstance(w, list) else [w])]),
+        mentions=lower_all(
+            lowering, [n for w in (*windows, spread_by) if w for n in (w if isinstance(w, list) else [w])]
+        ),
         lets=tuple(block.lets),
     )
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from itertools import product
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from datalineage.engine import plan, types
 from datalineage.engine.fingerprint import digest
-from datalineage.engine.sql.expressions import lower_all, lower_expr
+from datalineage.engine.sql.expressions import lower_all, lower_expr, reference
 from datalineage.engine.sql.lowering import Lowering
 
 # What a table function calls its columns. "?" is the function's alias, or failing that its own name.
@@ -89,6 +90,9 @@ def lower_table_function(lowering: Lowering, call: exp.Expr, holder: exp.Expr) -
     ]
     declared += call.args.get("columns") or []
 
+    function = None
+    for part in owner:
+        lowering.pass_over(part)
     if isinstance(call, exp.Explode) and dialect != "snowflake":
         args = lower_all(lowering, [call.this])
     else:
@@ -96,12 +100,17 @@ def lower_table_function(lowering: Lowering, call: exp.Expr, holder: exp.Expr) -
         args = (
             (lowered,) if not isinstance(lowered, plan.Call) else (plan.Call(lowered.op, lowered.args, lowered.detail),)
         )
+        function = len(lowering.reads) - 1 if isinstance(call, exp.Anonymous) else None
+        if owner and dialect == "tsql":  # It may be a method: `doc.nodes('/a')`.
+            args = (plan.Call("method", (reference(lowering, owner, soft=True), *args)),)
         if isinstance(call, exp.Anonymous) and owner:
             own = lowering.reads.pop()
             parts = tuple(part.name for part in owner)
             lowering.read(
                 plan.TableName((*map(lowering.key, owner), *own.keys), parts + own.parts, own.start, own.end, True)
             )
+        if function is not None:
+            lowering.reads[function] = replace(lowering.reads[function], in_from=True)
 
     if isinstance(call, exp.Explode) and dialect == "snowflake":
         known: Sequence[str] | None = _FLATTEN
@@ -124,7 +133,9 @@ def lower_table_function(lowering: Lowering, call: exp.Expr, holder: exp.Expr) -
     op = "unnest" if isinstance(call, exp.Explode) and dialect != "snowflake" else name
     columns = tuple((column, (0,) * (1 + ("pos" in name and n == 0))) for n, column in enumerate(names))
     complete = known is not None or bool(declared) or (bool(given) and dialect != "duckdb")
-    return plan.Aliased(plan.TableFunction(op, args, columns, "none" if complete else "unknown"), (table.key,))
+    return plan.Aliased(
+        plan.TableFunction(op, args, columns, "none" if complete else "unknown", function), (table.key,)
+    )
 
 
 def lower_pivot(lowering: Lowering, node: exp.Pivot, source: plan.Query) -> plan.Query:
@@ -141,6 +152,8 @@ def lower_pivot(lowering: Lowering, node: exp.Pivot, source: plan.Query) -> plan
     detail = repr([[entry.sql() for entry in field.expressions] for field in listed])
     cells = lower_all(lowering, [aggregate.unalias() for aggregate in aggregates])
     lowering.block.aggregates = counted
+    for entry in (*fields, *aggregates):  # What is left of them only names the new columns.
+        lowering.pass_over(entry)
     group = node.args.get("group")
     columns = _pivot_columns(lowering, node, fields, aggregates)
     return plan.Pivot(source, keys, cells, columns, group and lower_all(lowering, group.expressions), detail)

@@ -43,8 +43,8 @@ def without_options(fragment: Fragment, tokens: Tokens) -> Fragment | None:
     return None
 
 
-def declared_table(spelling: Spelling, tokens: Tokens) -> plan.Write | None:
-    """A CREATE TABLE that only lists columns. None if it has any that are computed or copied."""
+def declared_table(spelling: Spelling, tokens: Tokens) -> tuple[plan.Write, list[Fragment]] | None:
+    """A CREATE TABLE that only lists columns, and an UPDATE for each that is computed. None if it copies any."""
     header = _header(tokens) if tokens[0].word == "CREATE" else None
     if header is None or "table" not in header[0]:
         return None
@@ -58,18 +58,27 @@ def declared_table(spelling: Spelling, tokens: Tokens) -> plan.Write | None:
     if [token.word for token in options[partitioned + 1 : partitioned + 3]] == ["BY", "("]:
         keys = entries(bracketed(options[partitioned + 2 :])[0])
         columns += [entry for entry in keys if len(entry) > 1 and entry[1].word != "("]
-    if any(_is_derived(entry) for entry in columns) or find(options, "INHERITS") < len(options):
+    if not columns or any(entry[0].word == "LIKE" for entry in columns) or find(options, "INHERITS") < len(options):
         return None
+    updates = [spelling.update(name, entry[:1], formula) for entry in columns if (formula := _formula(entry))]
+    # As in `ddl`: what an INSERT by position skips.
+    skips = {"tsql": ("IDENTITY", "AS"), "duckdb": ("AS",), "clickhouse": ("MATERIALIZED", "ALIAS")}.get(
+        spelling.rules.name, ()
+    )
+    fixed = tuple(spelling.name(entry[0]) for entry in columns if find(entry, *skips, start=1) < len(entry))
     items = tuple(plan.Item(plan.Stored(spelling.type(entry[1:])), spelling.name(entry[0])) for entry in columns)
     target, origin = spelling.table(name), spelling.fragment.origin
     temporary = kind.startswith("temp") or target.parts[-1].startswith("#")
     query, end = plan.Select(None, items), origin(tokens[-1].end)
-    return plan.Write("define", target, query, (), origin(0), end, temporary=temporary, empty=True) if items else None
+    write = plan.Write("define", target, query, (), origin(0), end, fixed=fixed, temporary=temporary, empty=True)
+    return write, updates
 
 
-def _is_derived(column: Tokens) -> bool:
-    formula = find(column, "AS", "MATERIALIZED", "ALIAS", start=1)
-    return column[0].word == "LIKE" or any(t.word not in ("IDENTITY", "ROW") for t in column[formula + 1 : formula + 2])
+def _formula(column: Tokens) -> Tokens:
+    rest = column[find(column, "AS", "MATERIALIZED", "ALIAS", start=1) + 1 :]
+    if not rest or rest[0].word in ("IDENTITY", "ROW"):
+        return ()
+    return rest[: find(rest, "PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT", "CODEC", start=1)]
 
 
 def _header(tokens: Tokens) -> tuple[str, Tokens, Tokens] | None:

@@ -1,7 +1,7 @@
 """Lower a whole script. Whatever cannot be lowered becomes an `Unread`, and the rest goes on."""
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -13,16 +13,19 @@ from datalineage.engine.limits import LOWERING_FRAMES, frames
 from datalineage.engine.mentions import table_name, unread
 from datalineage.engine.request import SqlRequest
 from datalineage.engine.sql.alter import lower_alter
-from datalineage.engine.sql.commands import command, parsable
+from datalineage.engine.sql.commands import command
+from datalineage.engine.sql.coverage import unaccounted
 from datalineage.engine.sql.ddl import lower_create
 from datalineage.engine.sql.dml import lower_change, target_of
 from datalineage.engine.sql.fragment import Fragment
 from datalineage.engine.sql.lexer import lex
-from datalineage.engine.sql.lowering import Lowering
+from datalineage.engine.sql.lowering import Held, Lowering
 from datalineage.engine.sql.parse import UnreadableError, parse, too_deep
+from datalineage.engine.sql.pieces import QUERY, Piece
 from datalineage.engine.sql.placeholders import Placeholders, branches
-from datalineage.engine.sql.procedural import Piece, Reader
+from datalineage.engine.sql.procedural import Reader
 from datalineage.engine.sql.queries import lower_query
+from datalineage.engine.sql.respell import respelled
 from datalineage.engine.sql.salvage import declared_table, without_options
 from datalineage.engine.sql.sources import scan
 from datalineage.engine.sql.split import with_semicolons
@@ -49,6 +52,8 @@ class _Script:
     def __init__(self, request: SqlRequest) -> None:
         self.request = request
         self.rules = dialect(request.dialect)
+        self.held: Held = {}
+        self.scans_results = self.rules.name == "snowflake" and "result_scan" in request.text.lower()
         self.placeholders = Placeholders("" if request.rendered else request.text, dict(request.placeholders))
 
     def statements(self) -> list[plan.Statement]:
@@ -64,31 +69,55 @@ class _Script:
 
     def _script(self, text: Fragment) -> list[plan.Statement]:
         reader = Reader(self.rules.name)
-        return [statement for piece in reader.pieces(text) for statement in self._piece(piece, reader.variables)]
+        self.held = {}
+        return [statement for piece in reader.read(text) for statement in self._piece(piece, reader.variables)]
 
     def _piece(self, piece: Piece, variables: Set[str]) -> list[plan.Statement]:
         fragment = piece.fragment
+        # Snowflake's RESULT_SCAN reads an earlier query's rows.
+        if piece.kind in ("probe", "record") or (
+            self.scans_results and piece.kind == "statement" and piece.words[0] in QUERY
+        ):
+            return self._probe(piece, variables)
+        if piece.kind == "fetch":
+            if cursor := self.held.get(piece.words[0]):
+                self._hold(cursor[0], piece.into)
+            return []
+        if piece.kind == "leave":
+            self.held = {}
+            return [plan.Routine()]
         text, start = self.placeholders.restored(fragment.text), fragment.origin(0)
-        match piece.kind:
-            case "enter":
-                return [plan.Routine(replace(table_name(text, start), function=True))]
-            case "leave":
-                return [plan.Routine()]
-            case "probe":
-                return self._lower(fragment, "probe", variables)
-            case "expression":
-                if not re.search(r"\bfrom\b", text, re.I):
-                    return []
-                return self._lower(fragment.rewritten([(0, 0, "select ")]), "result", variables)
-            case "foreign":
-                reason = f"its body is written in {piece.words[0].lower()}"
-                return [unread(text, "language", reason, _REMEDIES["unsupported"], start)]
-            case "dynamic":
-                return [] if _HARMLESS_DYNAMIC.match(text) else [_dynamic(text, start)]
-        if re.fullmatch(r"\$\{[^{}]*\}", text):
-            return [_dynamic(text, start)]
-        known = command(text, piece.words, start, self.rules.name)
-        return self._lower(parsable(fragment, piece.words), "result", variables) if known is None else known
+        if piece.kind == "enter":
+            return [plan.Routine(replace(table_name(text, start), function=True))]
+        if piece.kind == "expression":
+            reads = re.search(r"\bfrom\b", text, re.I)
+            return self._lower(fragment.rewritten([(0, 0, "select ")]), "result", variables) if reads else []
+        if piece.kind == "foreign":
+            reason = f"its body is written in {piece.words[0].lower()}"
+            return [unread(text, "language", reason, _REMEDIES["unsupported"], start)]
+        if piece.kind == "dynamic" or re.fullmatch(r"\$\{[^{}]*\}", text):
+            return [] if _HARMLESS_DYNAMIC.match(text) else [_dynamic(text, start)]
+        plainer = respelled(fragment, piece.words)
+        known = command(text, piece.words, start, self.rules.name) if plainer is fragment else None
+        return self._lower(plainer, "result", variables) if known is None else known
+
+    def _probe(self, piece: Piece, variables: Set[str]) -> list[plan.Statement]:
+        """Its result is a hidden table, which the variables that it fills then stand for."""
+        statements = self._lower(respelled(piece.fragment, piece.words or ["SELECT"]), "probe", variables)
+        probe = statements[-1] if statements else None
+        if not piece.into or not isinstance(probe, plan.Write):
+            return statements
+        name = table_name(f"@{piece.into[0]}@{probe.start}", probe.start)
+        if piece.kind != "record":
+            self._hold(name, piece.into)
+            return [*statements[:-1], replace(probe, target=name)]
+        # A record's fields are followed one by one, so only its rows steer everything that comes after.
+        self.held |= dict.fromkeys(piece.into, (name, None))
+        rows = plan.Write("probe", None, plan.Select(plan.Scan(0), ()), (name,), probe.start, probe.end)
+        return [*statements[:-1], replace(probe, effect="define", target=name, temporary=True), rows]
+
+    def _hold(self, table: plan.TableName, variables: Sequence[str]) -> None:
+        self.held |= {name: (table, number) for number, name in enumerate(variables, 1)}
 
     def _lower(self, fragment: Fragment, effect: plan.Effect, variables: Set[str]) -> list[plan.Statement]:
         try:
@@ -105,13 +134,14 @@ class _Script:
     def _either_way(self, fragment: Fragment, effect: plan.Effect, variables: Set[str]) -> list[plan.Statement]:
         spelling = Spelling(fragment, self.rules, self.placeholders)
         if fragment.text[:5].lower() == "alter":
-            return lower_alter(spelling, lex(fragment.text, self.rules.name))
+            statements, conversions = lower_alter(spelling, lex(fragment.text, self.rules.name))
+            return [s for update in conversions for s in self._parsed(update, effect, variables)] + statements
         try:
             return self._parsed(fragment, effect, variables)
         except UnreadableError as error:
             tokens = lex(fragment.text, self.rules.name) if error.kind == "syntax" else None
             if tokens and (table := declared_table(spelling, tokens)):
-                return [table]
+                return [table[0], *(s for update in table[1] for s in self._parsed(update, effect, variables))]
             if tokens and (plainer := without_options(fragment, tokens)):
                 with suppress(UnreadableError):
                     return self._parsed(plainer, effect, variables)
@@ -119,12 +149,18 @@ class _Script:
 
     def _parsed(self, fragment: Fragment, effect: plan.Effect, variables: Set[str]) -> list[plan.Statement]:
         statements: list[plan.Statement] = []
-        for node in parse(fragment.text, self.rules.parser, self.request.guessed):
+        nodes, tokens = parse(fragment.text, self.rules.parser, self.request.guessed)
+        for node in nodes:
             lowering = Lowering(
                 self.rules, fragment, self.placeholders, variables, self.request.inlined, lower_query, lower_change
             )
+            lowering.held = self.held
             _statement(lowering, node, effect)
-            statements += [replace(write, reads=tuple(lowering.reads)) for write in lowering.writes]
+            missed = unaccounted(lowering, tokens) if len(nodes) == 1 else ()
+            statements += [replace(w, unaccounted=missed) for w in lowering.writes]
+            for sql, start in lowering.embedded:
+                found = unread(sql, "dynamic", "it runs SQL that is held in a string", _REMEDIES["unsupported"], start)
+                statements.append(replace(found, targets=tuple(w.target for w in lowering.writes if w.target)))
         return statements
 
     def _unread(self, fragment: Fragment, error: UnreadableError) -> plan.Unread:

@@ -14,6 +14,7 @@ _JoinKind = Literal["inner", "left", "right", "full", "semi", "anti"]
 _KINDS: dict[str, _JoinKind] = {"LEFT": "left", "RIGHT": "right", "FULL": "full", "SEMI": "semi", "ANTI": "anti"}
 # Spark reads a path as if it were a table: json.`/data/events`.
 _FILE_FORMATS = ("json", "csv", "parquet", "orc", "avro", "text", "delta")
+_NAMES_A_TABLE = ("identifier", "query_table", "table_changes", "appends", "changes")
 # Clauses on a table that decide which of its rows are read.
 _ROW_CLAUSES = ("sample", "version", "when", "changes", "system_time", "partition")
 
@@ -88,7 +89,7 @@ def _source(lowering: Lowering, node: exp.Expr) -> plan.Query:
     alias = node.args.get("alias")
     if isinstance(node, exp.Table):
         return _table(lowering, node)
-    if isinstance(node, exp.Final):
+    if isinstance(node, exp.Final | exp.Stream):
         return lower_source(lowering, node.this)
     if isinstance(node, exp.Unnest):
         return lower_unnest(lowering, node, alias)
@@ -125,6 +126,14 @@ def _source(lowering: Lowering, node: exp.Expr) -> plan.Query:
 
 def _table(lowering: Lowering, node: exp.Table) -> plan.Query:
     this = node.this
+    if isinstance(this, exp.Anonymous) and this.name.lower() in _NAMES_A_TABLE and this.expressions:
+        named = this.expressions[0]
+        if not isinstance(named, exp.Table):
+            text = named if named.is_string else exp.var(named.name or "table")
+            named = exp.Table(this=exp.DynamicIdentifier(this=text.copy()))
+        lowering.pass_over(this)
+        named.set("alias", node.args.get("alias"))
+        return scan(lowering, named)
     if this is None or (isinstance(this, exp.Func) and not isinstance(this, exp.DynamicIdentifier)):
         return lower_table_function(lowering, this or exp.Tuple(expressions=node.args.get("rows_from")), node)
     if isinstance(this, exp.Var | exp.Literal):  # a stage
@@ -158,7 +167,8 @@ def _join(lowering: Lowering, node: exp.Join) -> plan.Join:
     inner = right.input if isinstance(right, plan.Aliased) else right
     # DuckDB makes a subquery lateral as soon as it needs to be.
     lateral = isinstance(this, exp.Lateral) or isinstance(inner, plan.TableFunction | plan.Joined)
-    lateral = lateral or (lowering.rules.name == "duckdb" and not isinstance(inner, plan.Scan | plan.CteRef))
+    implicit = lowering.rules.name == "duckdb" and kind not in ("right", "full")
+    lateral = lateral or (implicit and not isinstance(inner, plan.Scan | plan.CteRef))
     conditions = lower_all(lowering, filter(None, (args.get("on"), args.get("match_condition"), args.get("nearest"))))
     detail = f"{node.method} {node.kind if node.kind in ('ANY', 'ALL') else ''} {node.side if kind in ('semi', 'anti') else ''}"
     if kind in ("semi", "anti") and node.side == "RIGHT":

@@ -17,7 +17,12 @@ _TSQL_STARTS = _CHANGES | words(
 
 
 def with_semicolons(fragment: Fragment) -> Fragment:
-    """Undoes MySQL's `DELIMITER $$`, and ends psql's one-line `\\copy`."""
+    """Undoes MySQL's `DELIMITER $$`, and its versioned comments, and ends psql's one-line `\\copy`."""
+    if "/*!" in fragment.text:  # mysqldump wraps a view's definition in comments that MySQL runs.
+        wrapped = re.finditer(r"/\*!\d{5}(.*?)\*/", fragment.text, re.S)
+        fragment = fragment.rewritten(
+            [e for m in wrapped for e in ((m.start(), m.start(1), " "), (m.end(1), m.end(), " "))]
+        )
     text = fragment.text
     marks = list(_DELIMITER.finditer(text))
     replacements: list[Replacement] = []

@@ -15,7 +15,7 @@ _NO_COLUMN = words("CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK EXCLUDE PERIOD SUPPL
 # These may also be a column's name, unless a bracket follows soon.
 _MAYBE_NO_COLUMN = words("INDEX KEY FULLTEXT SPATIAL PROJECTION")
 _ENDS_TYPE = words(
-    "NOT NULL DEFAULT PRIMARY UNIQUE REFERENCES CHECK CONSTRAINT COMMENT OPTIONS ENCODE COLLATE IDENTITY GENERATED "
+    "AS MATERIALIZED ALIAS NOT NULL DEFAULT PRIMARY UNIQUE REFERENCES CHECK CONSTRAINT COMMENT OPTIONS ENCODE COLLATE IDENTITY GENERATED "
     "AUTO_INCREMENT AUTOINCREMENT FIRST AFTER USING CODEC DISTKEY SORTKEY MASKING MASK TAG ENABLE CASCADE RESTRICT ON"
 )
 
@@ -107,6 +107,11 @@ class Spelling:
         restored = [self.placeholders.restored(part) for part in parts]
         keys = [key if part == own else own.lower() for key, part, own in zip(keys, parts, restored, strict=True)]
         return plan.TableName(tuple(keys), tuple(restored), *place)
+
+    def update(self, table: Tokens, column: Tokens, value: Tokens) -> Fragment:
+        """An UPDATE that stands for a column's formula, located at that formula."""
+        target, name = (text_of(self.fragment, part).text for part in (table, column))
+        return text_of(self.fragment, value).rewritten([(0, 0, f"update {target} set {name} = ")])
 
     def type(self, tokens: Tokens) -> str:
         own = tokens[: find(tokens, *_ENDS_TYPE)] if tokens and tokens[0].word not in ("ARRAY", "STRUCT") else tokens

@@ -127,7 +127,7 @@ class _Reader:
     def _id(self, uid: str, resource: Resource) -> str:
         """Two projects can build one package's models into different schemas."""
         earlier, relation = self.known.get(uid), describe.relation_of(resource)
-        if earlier is None or not resource.raw_code and resource.resource_type == "model":
+        if earlier is None or (not resource.raw_code and resource.resource_type == "model"):
             return uid
         same = relation is not None and earlier.relation is not None and earlier.relation.keys == relation.keys
         return uid if same else f"{uid}@{self.layout.root.rstrip('/') or self.layout.manifest}"

@@ -1,0 +1,83 @@
+"""Our verdicts against a real PostgreSQL server, which these tests start on a private socket."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+import pytest
+from engine.refusals import disagreements
+from projects import Project, load_cases
+
+pytestmark = pytest.mark.integration
+
+# PostgreSQL does not check a routine's body until it is called, so those cases prove nothing here.
+CASES = [
+    case
+    for case in load_cases()
+    if case["dialect"] == "postgres"
+    and "known_gap" not in case
+    and "schema.sql" in case["files"]
+    and not any("$$" in text or "copy " in text or "/" in path for path, text in case["files"].items())
+]
+
+
+@pytest.fixture(scope="module")
+def db():
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
+    assert initdb, "Install PostgreSQL's server programs to run the integration tests."
+    with tempfile.TemporaryDirectory() as folder:
+        user = "postgres" if os.geteuid() == 0 else None  # initdb refuses to run as root
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *args):
+            command = [Path(initdb).with_name(program), "-D", f"{folder}/data", *args]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-A", "trust", "-U", "tester")
+        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses=''", "start")
+        try:
+            with psycopg.connect(host=folder, user="tester", dbname="postgres", autocommit=True) as connection:
+                connection.execute(
+                    "".join(f"create schema {name};" for name in ("raw", "stg", "core", "mart", "tenant", "shared"))
+                )
+                yield connection
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+def runs(db, *scripts):
+    try:
+        with db.transaction(force_rollback=True):
+            for script in scripts:
+                db.execute(script)
+    except psycopg.Error:
+        return False
+    return True
+
+
+def test_a_retype_breaks_only_where_postgres_refuses(db, tmp_path):
+    false_breaks, refused, caught = disagreements(Project(tmp_path, "postgres"), lambda *scripts: runs(db, *scripts))
+    assert false_breaks == []
+    assert caught > 0.7 * refused
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
+def test_something_breaks_exactly_when_postgres_fails(db, tmp_path, case):
+    project = Project(tmp_path, "postgres")
+    for path, text in case["files"].items():
+        project.write(path, text)
+    schema, scripts = (
+        case["files"]["schema.sql"],
+        [text for path, text in case["files"].items() if path != "schema.sql"],
+    )
+    assert runs(db, schema, *scripts)
+    targets = [target for target in case["drop"] if f"table {target.rsplit('.', 1)[0]} " in schema]
+    assert targets
+    for target in targets:
+        table, column = target.rsplit(".", 1)
+        fails = not runs(db, schema, f'alter table {table} drop column "{column}" cascade', *scripts)
+        assert ("breaking" in project.drop(target).values()) == fails, target

@@ -48,7 +48,8 @@ def test_both_ways_to_ask_give_one_report(client):
     assert item(report, "mart.top").via == ["raw.orders", "stg.orders", "mart.totals"]
     assert item(report, "mart.top").impact_type == "INDIRECT (via mart.totals)"
     assert repr(report) == (
-        "<ImpactReport rename raw.orders.customer_id -> user_id: 1 breaking, 2 indirect, 0 unknown, 1 safe; severity medium>"
+        "<ImpactReport rename raw.orders.customer_id -> user_id: "
+        "1 breaking, 2 indirect, 0 unknown, 1 safe; severity medium>"
     )
 
 

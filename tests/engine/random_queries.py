@@ -74,7 +74,8 @@ class Queries:
         if roll < 0.6 or not depth:
             return f"{self.column(scope)} {self.pick(['<', '>', '<>'])} {self.pick('123')}"
         if roll < 0.8:
-            return f"{self.column(scope)} in (select {self.pick(TABLES[table])} from stg.{table} where {self.pick(TABLES[table])} > 2)"
+            value, selected, filtered = self.column(scope), self.pick(TABLES[table]), self.pick(TABLES[table])
+            return f"{value} in (select {selected} from stg.{table} where {filtered} > 2)"
         return f"exists (select * from stg.{table} where {self.pick(TABLES[table])} = {self.column(scope)} + 3)"
 
     def select(self, depth):

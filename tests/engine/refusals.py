@@ -36,7 +36,8 @@ def disagreements(project, runs):
     client = project.client
     for kind, value in TYPES.items():
         found = verdicts(client.get_impact("t", "change_type", "c", kind))
-        table = f"create temp table t as select cast({value} as {kind}) as c, 1 as n, cast('1' as text) as s, date '2024-01-02' as d"
+        others = "1 as n, cast('1' as text) as s, date '2024-01-02' as d"
+        table = f"create temp table t as select cast({value} as {kind}) as c, {others}"
         for number, use in enumerate(USES):
             works, breaks = runs(table, use), found[f"mart.use{number}"] == "breaking"
             false_breaks += [(kind, use)] * (works and breaks)

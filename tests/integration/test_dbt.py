@@ -17,7 +17,9 @@ FILES = {
     "macros/cents.sql": "{% macro cents(column) %}\n  cast({{ column }} * 100\n  as int)\n{% endmacro %}",
     "models/stg.sql": "select * from {{ ref('orders') }}",
     "models/paid.sql": "{{ config(materialized='ephemeral') }}\nselect * from {{ ref('stg') }}\nwhere status = 'paid'",
-    "models/totals.sql": "\n\nselect\n  customer_id,\n  sum({{ cents('amount') }}) as total\nfrom {{ ref('paid') }}\ngroup by 1",
+    "models/totals.sql": (
+        "\n\nselect\n  customer_id,\n  sum({{ cents('amount') }}) as total\nfrom {{ ref('paid') }}\ngroup by 1"
+    ),
     "models/best_v1.sql": "select max(total) as total from {{ ref('totals') }}",
     "models/log.sql": (
         "{{ config(materialized='incremental', unique_key='id') }}\nselect id from {{ ref('stg') }}\n"

@@ -22,6 +22,7 @@ CASES = [
     and "schema.sql" in case["files"]
     and not any("$$" in text or "copy " in text or "/" in path for path, text in case["files"].items())
 ]
+SCHEMAS = ("public", "raw", "stg", "core", "mart", "tenant", "shared")
 
 
 @pytest.fixture(scope="module")
@@ -38,22 +39,23 @@ def db():
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "-A", "trust", "-U", "tester")
-        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses=''", "start")
+        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses='' -c fsync=off", "start")
         try:
-            with psycopg.connect(host=folder, user="tester", dbname="postgres", autocommit=True) as connection:
-                connection.execute(
-                    "".join(f"create schema {name};" for name in ("raw", "stg", "core", "mart", "tenant", "shared"))
-                )
+            with psycopg.connect(
+                host=folder, user="tester", dbname="postgres", autocommit=True, prepare_threshold=None
+            ) as connection:
                 yield connection
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
 
 
 def runs(db, *scripts):
+    db.execute("rollback")
+    db.execute("discard all")
+    db.execute("".join(f"drop schema if exists {name} cascade; create schema {name};" for name in SCHEMAS))
     try:
-        with db.transaction(force_rollback=True):
-            for script in scripts:
-                db.execute(script)
+        for script in scripts:
+            db.execute(script)
     except psycopg.Error:
         return False
     return True

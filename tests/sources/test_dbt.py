@@ -17,7 +17,7 @@ def test_an_asset_answers_to_its_name_its_id_and_its_relation(dbt):
 
 
 def test_a_break_points_into_the_model_file_not_the_compiled_sql(dbt):
-    raw = f"\n\n{{{{ config(tags=['a']) }}}}\nselect\n    {{{{ cents('amount') }}}} as total,\n      note\nfrom {ORDERS}\n"
+    raw = f"\n\n{{{{ config() }}}}\nselect\n    {{{{ cents('amount') }}}} as total,\n      note\nfrom {ORDERS}\n"
     dbt.model("m", raw, compiled=f"\n\n\n\n\nselect\n    round(\n amount / 100\n) as total,\n  note\nfrom {ORDERS}")
     dbt.write("models/m.sql", raw)
     places = [item(dbt.impact(f"raw.orders.{name}"), "m").evidence[0] for name in ("amount", "note")]

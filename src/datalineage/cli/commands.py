@@ -158,7 +158,8 @@ def impact(
     given = [(kind, value) for kind, values in flags.items() for value in values or ()]
     if len(given) > 1:
         raise UsageError("give one change at a time: --drop, --rename, --retype, --logic or --add.")
-    kind, column, to = (*given[0], None) if given else (ChangeType.DROP_ASSET, None, None)
+    kind, column = given[0] if given else (ChangeType.DROP_ASSET, None)
+    to = None
     if column is not None and (rename or retype):
         column, _, to = (part.strip() for part in column.partition("="))
         if not (column and to):

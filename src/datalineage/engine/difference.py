@@ -41,7 +41,7 @@ def difference(before: Schema | None, after: Schema | None) -> Difference:
     if before is after or before == after:
         return Difference()
     old, new = _by_key(before), _by_key(after)
-    removed, added, retyped, changed = [], [], [], []
+    removed, added, retyped, changed = (list[str]() for _ in range(4))
     for key in {**old, **new}:
         was, now = old.get(key), new.get(key)
         if was == now:

@@ -148,7 +148,7 @@ def _spellings(entry: Entry) -> Iterator[tuple[int, str]]:
     uid, name = label(entry)
     yield from ((0, uid), (1, name), (2, name.lower()))
     yield from ((2, synonym.lower()) for synonym in (asset.synonyms if asset else ()))
-    for relation in filter(None, (node.relation, asset and asset.relation)):
+    for relation in filter(None, (node.relation, asset.relation if asset else None)):
         parts = [part.lower() for part in relation.parts]
         yield from ((3, ".".join(parts[start:])) for start in range(len(parts)))
     if asset and asset.kind == "source":

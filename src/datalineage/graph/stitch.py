@@ -112,8 +112,8 @@ class _Stitcher:
 
     def _created(self, draft: Draft) -> Node:
         if draft.internal:
-            name = str(draft.names[0]) if draft.names else "a variable"
-            node = self._add(f"temp:{draft.code.document.path}:{name}", name, "temporary", draft.code)
+            label = str(draft.names[0]) if draft.names else "a condition"
+            node = self._add(f"temp:{draft.code.document.path}:{label}", label, "temporary", draft.code)
             node.internal = True
             return node
         name = draft.names[0]
@@ -121,18 +121,18 @@ class _Stitcher:
         return known or self._table(name, draft.kind, draft.code)
 
     def _query_file(self, draft: Draft) -> Node:
-        """A lone query is the table that its path spells, `mart/orders.sql` or `mart/orders/query.sql`, if that is read."""
+        """A lone query is a job, unless its path spells a table that nothing else creates.
+
+        That is `mart/orders.sql` if some code reads mart.orders, and BigQuery's `project/mart/orders/query.sql`.
+        """
         file = PurePosixPath(draft.code.document.path.lower())
         parts = file.parent.parts if file.stem == "query" else (*file.parent.parts, file.stem)
-        reads = [source.names[0].keys for _, inputs in draft.steps for source in inputs if source.names]
-        if (len(draft.steps) == 1 and parts and parts[-2:] in self.spellings.get(parts[-1], ())) or (
-            file.stem == "query" and len(parts) > 1 and draft.code.rules.name == "bigquery"
-        ):
-            keys = parts[-3:] if draft.code.rules.name == "bigquery" and "-" in "".join(parts[-3:-2]) else parts[-2:]
-            defined = self.tables.ending_in(keys)
-            if not any(len(read) > 1 and read[-2:] == keys[-2:] for read in reads) or file.stem == "query":
-                if not defined:
-                    return self._table(TableName(keys, keys), "table", draft.code)
+        by_layout = file.stem == "query" and len(parts) > 1 and draft.code.rules.name == "bigquery"
+        keys = parts[-3:] if by_layout and "-" in "".join(parts[-3:-2]) else parts[-2:]
+        own_reads = {source.names[0].keys[-2:] for _, inputs in draft.steps for source in inputs if source.names}
+        is_read = bool(keys) and keys in self.spellings.get(keys[-1], set()) - own_reads
+        if (by_layout or is_read) and not self.tables.ending_in(keys):
+            return self._table(TableName(keys, keys), "table", draft.code)
         return self._job(draft.code, "query")
 
     def _referenced(self, draft: Draft) -> Node | None:
@@ -201,9 +201,9 @@ class _Stitcher:
 
     def _move_steps(self) -> None:
         by_name: dict[str, list[Node]] = {}
-        for node in self.declared.values():
-            if node.declared and node.kind != "test":
-                by_name.setdefault(node.declared.name.lower().rsplit(".", 1)[-1], []).append(node)
+        for asset in self.declared.values():
+            if asset.kind != "test":
+                by_name.setdefault(asset.name.lower().rsplit(".", 1)[-1], []).append(asset)
         for draft in self.drafts:
             node = self.node_of[draft]
             if node is None:

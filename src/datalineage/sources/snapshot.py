@@ -106,7 +106,7 @@ class WorkTree:
             return sorted(self._walk("", []))
         paths = set(listing.split("\0")) - {""}
         environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
-        files = []
+        files: list[str] = []
         for path in paths:
             if path.startswith(environments) or not _SKIPPED.isdisjoint(path.split("/")) or "conda-meta/" in path:
                 continue

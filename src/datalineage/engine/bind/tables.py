@@ -142,8 +142,8 @@ def with_causes(target: Schema, causes: dict[str, set[str]]) -> Schema:
         listed = {folded(own.key) for own in target.columns} | {ROWS, REST}
         for key in causes:
             if folded(key) not in listed and key not in rests[0].hidden:
-                own = dict(rests[0].edits).get(key, schema.stored_column(rests[0].fingerprint, key, folded(key), ""))
-                columns += [schema.restamp(own, *sorted(causes[key]))] if own else []
+                shown = dict(rests[0].edits).get(key, schema.stored_column(rests[0].fingerprint, key, folded(key), ""))
+                columns += [schema.restamp(shown, *sorted(causes[key]))] if shown else []
     rows = mix("also", target.rows, *sorted(causes[ROWS])) if ROWS in causes else target.rows
     return Schema(tuple(columns), rests, rows)
 

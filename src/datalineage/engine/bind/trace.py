@@ -41,7 +41,7 @@ def trace(
             if value.origin:
                 star_spans.setdefault(value.origin, span)
 
-    flows = {}
+    flows: dict[Flow, None] = {}
     for output, value in outputs:
         for table, column, role, place in _walk(value, Role.IDENTITY):
             span = place or star_spans.get((table, column)) or star_spans.get((table, REST), (start, start))

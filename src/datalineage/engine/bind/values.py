@@ -228,7 +228,7 @@ def scanned(table: str, source: schema.Schema, any_case: bool, top: bool = True)
     rests = [
         Rest(
             Value(mix(table, rest.fingerprint), origin=(table, REST) if top else None),
-            {key: column and value(column) for key, column in rest.edits},
+            {key: value(column) if column else None for key, column in rest.edits},
             rest.hidden,
             rest.weak,
         )
@@ -238,7 +238,7 @@ def scanned(table: str, source: schema.Schema, any_case: bool, top: bool = True)
 
 
 def column_of(key: str, name: str, value: Value) -> schema.Column:
-    members = value.members and schema_of(opened(value), value.members.count())
+    members = schema_of(opened(value), value.members.count()) if value.members else None
     return schema.Column(key, name, types.stored(value.type), value.fingerprint, members)
 
 
@@ -247,7 +247,7 @@ def schema_of(relation: Relation, rows: Fingerprint) -> schema.Schema:
     rests = tuple(
         schema.Rest(
             rest.value.fingerprint,
-            tuple((key, value and column_of(key, key, value)) for key, value in rest.edits.items()),
+            tuple((key, column_of(key, key, value) if value else None) for key, value in rest.edits.items()),
             rest.hidden,
             rest.weak,
         )

@@ -53,8 +53,9 @@ def lower_create(lowering: Lowering, node: exp.Create) -> None:
             into = entry.this.this if isinstance(entry.this, exp.Schema) else entry.this
             lowering.writes.append(replace(lowering.write("insert", lowering.table_name(into), query), match="name"))
         elif isinstance(entry, _LAYOUT) and not write.empty:
-            named = [*entry.find_all(exp.Column)] or [*entry.find_all(exp.Identifier)] or [*entry.find_all(exp.Literal)]
-            _require(lowering, table, named)
+            # Athena gives the names as strings.
+            kind = next(filter(entry.find, (exp.Column, exp.Identifier)), exp.Literal)
+            _require(lowering, table, list(entry.find_all(kind)))
     for entry in entries if write.empty else ():
         _generated(lowering, table, entry)
 

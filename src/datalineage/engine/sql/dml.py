@@ -6,10 +6,11 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from datalineage.engine import plan
-from datalineage.engine.sql.expressions import all_of, lower_all, lower_clause, lower_expr, lower_items, reference
+from datalineage.engine.sql.expressions import all_of, lower_all, lower_clause, lower_expr, lower_items
 from datalineage.engine.sql.lowering import Block, Lowering
 from datalineage.engine.sql.parse import UnreadableError
 from datalineage.engine.sql.queries import declare_ctes, lower_query, lower_select
+from datalineage.engine.sql.references import reference
 from datalineage.engine.sql.reshape import lower_values
 from datalineage.engine.sql.sources import lower_source, scan
 
@@ -22,8 +23,9 @@ def lower_change(lowering: Lowering, node: exp.Expr) -> plan.Query:
     lowering.block = Block()
     ctes = declare_ctes(lowering, node)
     written = len(lowering.writes)
+    touched = None
     if isinstance(node, exp.Insert):
-        touched = _insert(lowering, node)
+        _insert(lowering, node)
     elif isinstance(node, exp.Update):
         touched = _update(lowering, node)
     elif isinstance(node, exp.Delete):
@@ -31,7 +33,7 @@ def lower_change(lowering: Lowering, node: exp.Expr) -> plan.Query:
     elif isinstance(node, exp.Merge):
         touched = _merge(lowering, node)
     else:
-        touched = _multi_insert(lowering, node)
+        _multi_insert(lowering, node)
     returned = _returning(lowering, node, touched)
     if ctes:
         lowering.writes[written:] = [replace(w, query=plan.With(ctes, w.query)) for w in lowering.writes[written:]]

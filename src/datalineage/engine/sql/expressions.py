@@ -11,12 +11,14 @@ from sqlglot import exp
 from datalineage.engine import plan, types
 from datalineage.engine.dialects import words
 from datalineage.engine.mentions import table_name
+from datalineage.engine.sql.column_names import default_name, like_pattern, name_filter
 from datalineage.engine.sql.lowering import Lowering, type_text
 from datalineage.engine.sql.parse import UnreadableError
+from datalineage.engine.sql.references import placeholder, reference, variable
 from datalineage.models import Role
 
 DATE_PART = re.compile(
-    r"(?:iso|epoch_?)?(?:(?:nano|micro|milli)?second|minute|hour|day|week(?:day)?|month|quarter|year|decade|century)s?"
+    r"(?:iso_?|epoch_?)?(?:(?:nano|micro|milli)?second|minute|hour|day|week(?:day)?|month|quarter|year|decade|century)s?"
     r"|day_?of_?\w+|week_?of_?\w+|(?:sun|mon|tues|wednes|thurs|fri|satur)day|epoch|date|time|timezone\w*"
     r"|y+|m+|d+|h+|s+|q+|w+|wk|ww|mi|n|ms|us|ns|dy|dw|dow|doy|isodow|min|mon|sec|hr|yr|qtr",
     re.I,
@@ -49,7 +51,8 @@ _STEERING: dict[type, dict[str, Role]] = {
 
 
 def lower_expr(lowering: Lowering, node: exp.Expr) -> plan.Expr:
-    return _rule(type(node))(lowering, node)
+    cls: type = type(node)
+    return _rule(cls)(lowering, node)
 
 
 def lower_all(lowering: Lowering, nodes: Iterable[exp.Expr] | None) -> tuple[plan.Expr, ...]:
@@ -83,47 +86,9 @@ def lower_items(lowering: Lowering, nodes: Iterable[exp.Expr]) -> tuple[plan.Ite
         elif each or isinstance(expr, plan.Star):
             items.append(plan.Item(expr, None, False, aggregated, each))
         else:
-            items.append(plan.Item(expr, _default_name(lowering, node, expr, len(items)), False, aggregated))
+            items.append(plan.Item(expr, default_name(lowering, node, expr, len(items)), False, aggregated))
     block.each = None
     return tuple(items)
-
-
-def _default_name(lowering: Lowering, node: exp.Expr, expr: plan.Expr, number: int) -> plan.Name:
-    dialect = lowering.rules.name
-    if isinstance(expr, plan.Ref):
-        return plan.Name(expr.path[-1], expr.text)
-    if isinstance(expr, plan.Member):
-        return plan.Name(expr.name.key, expr.name.text)
-    if isinstance(expr, plan.Cast) and dialect in ("postgres", "redshift", "spark", "databricks"):
-        return _default_name(lowering, node.unnest().this, expr.arg, number)
-    if isinstance(node, exp.Explode) and dialect in ("spark", "databricks", "hive"):
-        return lowering.made_up("col")
-    if dialect in ("postgres", "redshift"):
-        inner = node.unnest() if not isinstance(node, exp.Subquery) else node.this
-        while isinstance(inner, exp.Window | exp.Filter | exp.WithinGroup):
-            inner = inner.this
-        if isinstance(inner, exp.Select) and inner.selects and inner.selects[0].output_name:
-            return lowering.made_up(inner.selects[0].output_name)
-        if isinstance(inner, exp.Func) and not isinstance(inner, exp.Binary):
-            called = re.match(r"\w+", inner.sql("postgres"))
-            return lowering.made_up(called[0].lower() if called else "?column?")
-    elif isinstance(node, exp.JSONExtract) and dialect == "databricks":
-        return lowering.made_up(re.split(r"\W+", node.expression.sql().strip("'"))[-1])
-    elif dialect in ("duckdb", "snowflake", "mysql", "clickhouse", "spark", "databricks") and not node.find(exp.Query):
-        text = "count_star()" if dialect == "duckdb" and expr == _COUNT_ROWS else node.sql(lowering.rules.parser)
-        return lowering.made_up(text.lower()[:200])
-    return lowering.made_up(f"f{number}_" if dialect == "bigquery" else f"_col{number}")
-
-
-def reference(lowering: Lowering, parts: list[exp.Expr], soft: bool = False) -> plan.Ref:
-    path = tuple([lowering.key(part) for part in parts])
-    last = parts[-1]
-    start, end = lowering.span(last)
-    if len(parts) > 1:
-        start = min(start, lowering.span(parts[0])[0])
-        path = path[1:] if path[0] in lowering.pattern_variables else path
-    text = lowering.rules.spelling(last.name, bool(last.args.get("quoted")))
-    return plan.Ref(path, text, start, end, soft or path[0] in lowering.variables)
 
 
 def _column(lowering: Lowering, node: exp.Column) -> plan.Expr:
@@ -132,11 +97,11 @@ def _column(lowering: Lowering, node: exp.Column) -> plan.Expr:
     qualifier = [args[part] for part in ("catalog", "db", "table") if args.get(part)] if "table" in args else []
     if type(this) is exp.Identifier:
         if lowering.placeholders.names and any(lowering.placeholders.marks(part.name) for part in [*qualifier, this]):
-            return _placeholder(lowering, node, qualifier)
+            return placeholder(lowering, node, qualifier)
         # `day` in `my_datediff(day, a, b)` may be a column or a keyword.
         keyword = not qualifier and isinstance(node.parent, exp.Func) and DATE_PART.fullmatch(this.name)
         ref = reference(lowering, [*qualifier, this], bool(keyword))
-        return _variable(lowering, ref) if lowering.held else ref
+        return variable(lowering, ref) if lowering.held else ref
     if isinstance(this, exp.Star):
         return _star(lowering, this, tuple(lowering.key(part) for part in qualifier))
     inner = lower_expr(lowering, this)
@@ -146,39 +111,6 @@ def _column(lowering: Lowering, node: exp.Column) -> plan.Expr:
     if isinstance(inner, plan.Position):  # t.$1
         return plan.Call(f"position {inner.number}", (plan.Star(whole.start, whole.end, whole.path),))
     return plan.Call("element", (whole, inner))
-
-
-def _variable(lowering: Lowering, ref: plan.Ref) -> plan.Expr:
-    """A variable that a query filled is that query's column."""
-    if ref.path[0] not in lowering.held or ref.path[0] in lowering.aliases:
-        return ref
-    table, number = lowering.held[ref.path[0]]
-    row = plan.Aliased(plan.Scan(lowering.read(table), ref.start, ref.end), ref.path[:1])
-    if len(ref.path) > 1:
-        value: plan.Expr = replace(ref, soft=False)
-    else:
-        value = plan.Star(ref.start, ref.end) if number is None else plan.Position(number, ref.start, ref.end)
-    held = plan.Subquery(plan.Select(row, (plan.Item(value, plan.Name("", "")),)))
-    # A column of the same name may win over the variable.
-    return held if len(ref.path) > 1 or ref.path[0][0] == "@" else plan.Call("variable", (held, ref))
-
-
-def _placeholder(lowering: Lowering, node: exp.Column, qualifier: list[exp.Expr]) -> plan.Expr:
-    if not lowering.placeholders.marks(node.name):
-        return reference(lowering, [*qualifier[-1:], node.this] if qualifier[1:] else [node.this])
-    text = lowering.placeholders.restored(node.name)
-    child, parent = node, node.parent
-    while parent and not isinstance(parent, exp.Query):
-        # Compared with a real column, or as a count, it can only be a value: `day = ${day}`.
-        if isinstance(parent, exp.Limit | exp.Offset | exp.Interval | exp.Partition | exp.Values):
-            return plan.Constant(text)
-        if isinstance(parent, exp.Predicate):
-            others = (c for side in parent.iter_expressions() if side is not child for c in side.find_all(exp.Column))
-            if not qualifier and any(not lowering.placeholders.marks(column.name) for column in others):
-                return plan.Constant(text)
-            break
-        child, parent = parent, parent.parent
-    return plan.Dynamic(text, *lowering.span(node.this))
 
 
 def _star(
@@ -199,7 +131,7 @@ def _star(
         rename=tuple(
             (_named_column(lowering, a.this), lowering.name(a.args["alias"])) for a in args.get("rename") or ()
         ),
-        pattern=f"(?i){_like_pattern(ilike.name)}" if ilike else None,
+        pattern=f"(?i){like_pattern(ilike.name)}" if ilike else None,
         lenient=lowering.rules.name == "clickhouse"
         and not args.get("replace")
         and "strict" not in lowering.fragment.text.lower(),
@@ -208,26 +140,6 @@ def _star(
 
 def _named_column(lowering: Lowering, node: exp.Expr) -> plan.Ref:
     return reference(lowering, list(node.parts) if isinstance(node, exp.Column | exp.Dot) else [node])
-
-
-def _like_pattern(like: str) -> str:
-    pieces = ({"%": ".*", "_": "."}.get(piece, re.escape(piece[-1])) for piece in re.findall(r"\\.|.", like, re.S))
-    return f"^{re.sub(r'(?:[.][*])+', '.*', ''.join(pieces))}$"
-
-
-def _name_filter(node: exp.Expr) -> str:
-    """A regular expression for the column names that COLUMNS() or `* LIKE` picks. "(" if we cannot tell."""
-    if node.is_string:
-        return node.name
-    if isinstance(node, exp.Lambda | exp.Paren):
-        return _name_filter(node.this)
-    negated = isinstance(node, exp.Not) or bool(node.args.get("negate"))
-    node = node.this if isinstance(node, exp.Not) else node
-    if isinstance(node, exp.Like | exp.ILike | exp.SimilarTo | exp.RegexpFullMatch) and node.expression.is_string:
-        text = node.expression.name
-        pattern = _like_pattern(text) if isinstance(node, exp.Like | exp.ILike) else f"^(?:{text})$"
-        return "(?i)" * isinstance(node, exp.ILike) + (f"^(?!{pattern})" if negated else pattern)
-    return "("
 
 
 def _columns(lowering: Lowering, node: exp.Columns) -> plan.Expr:
@@ -242,7 +154,7 @@ def _columns(lowering: Lowering, node: exp.Columns) -> plan.Expr:
     elif not this.is_string and isinstance(inner := lower_expr(lowering, this), plan.Star):
         star = inner
     else:
-        star = plan.Star(*lowering.span(this), pattern=_name_filter(this))
+        star = plan.Star(*lowering.span(this), pattern=name_filter(this))
     if node.args.get("unpack"):
         return star
     lowering.block.each = star = replace(star, each=True)
@@ -251,7 +163,7 @@ def _columns(lowering: Lowering, node: exp.Columns) -> plan.Expr:
 
 def _like(lowering: Lowering, node: exp.Expr) -> plan.Expr:
     if node.this.is_star and isinstance(star := lower_expr(lowering, node.this), plan.Star):
-        return replace(star, pattern=_name_filter(node))
+        return replace(star, pattern=name_filter(node))
     return _call(lowering, node)
 
 
@@ -353,7 +265,7 @@ def _parameter(lowering: Lowering, node: exp.Expr) -> plan.Expr:
     name = node.name.lower()
     lowering.seen.add(name)
     if held := next((key for key in (f"@{name}", name) if key in lowering.held), None):
-        return _variable(lowering, plan.Ref((held,), name, *lowering.span(node), soft=True))
+        return variable(lowering, plan.Ref((held,), name, *lowering.span(node), soft=True))
     return plan.Constant(f"@{node.name!r}")
 
 
@@ -405,7 +317,7 @@ def _struct(lowering: Lowering, node: exp.Struct) -> plan.Expr:
             items.append(plan.Item(lower_expr(lowering, entry.this), lowering.name(entry.args["alias"]), True))
         else:
             expr = lower_expr(lowering, entry)
-            name = None if isinstance(expr, plan.Star) else _default_name(lowering, entry, expr, number)
+            name = None if isinstance(expr, plan.Star) else default_name(lowering, entry, expr, number)
             items.append(plan.Item(expr, name))
     return plan.Record(tuple(items))
 
@@ -416,13 +328,14 @@ def _window(lowering: Lowering, node: exp.Window) -> plan.Expr:
     lowering.block.windowed += 1
     # The window's own function is no aggregate of the query, though one inside it is: `sum(sum(x)) over ()`.
     lowering.block.aggregates = max(lowering.block.aggregates - 1, aggregates)
-    windows, seen = [node], set()
+    windows: list[exp.Expr] = [node]
+    seen = set()
     while (base := windows[-1].args.get("alias")) and base.name.lower() not in seen:
         seen.add(base.name.lower())
         lowering.seen.add(base.name.lower())
         windows += filter(None, [lowering.block.windows.get(base.name.lower())])
     for clause in ("partition_by", "order", "spec"):
-        value = next(filter(None, (window.args.get(clause) for window in windows)), [])
+        value: Any = next(filter(None, (window.args.get(clause) for window in windows)), [])
         parts = lower_all(lowering, value if isinstance(value, list) else [value])
         args.append(plan.Steer(Role.WINDOW, plan.Call(clause, parts)))
     return plan.Call("window", tuple(args), str(node.args.get("first") or ""), "window")
@@ -501,7 +414,7 @@ def _kind(cls: type) -> Literal["scalar", "aggregate", "generator"]:
 def _call(lowering: Lowering, node: exp.Expr) -> plan.Expr:
     args: list[plan.Expr] = []
     detail = ""
-    cls = type(node)
+    cls: type = type(node)
     steering = _STEERING.get(cls)
     entries = node.args.items()
     for key, value in (

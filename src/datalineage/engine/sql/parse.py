@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from datalineage.engine.limits import MAX_NESTING
 

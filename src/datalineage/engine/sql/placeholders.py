@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from datalineage.engine.sql.fragment import Fragment, Replacement
 
@@ -41,7 +42,7 @@ def branches(fragment: Fragment) -> Iterator[Fragment]:
             opened[-1].append(tag)
             if tag[1].startswith("end"):
                 tags = opened.pop()
-                choices.append([(a.end(), b.start()) for a, b in zip(tags, tags[1:], strict=False)])
+                choices.append([(a.end(), b.start()) for a, b in pairwise(tags)])
     most = max(map(len, choices), default=1)
     if most == 1 or most > _MOST_BRANCHES or _is_nested([spans for spans in choices if len(spans) > 1]):
         yield fragment  # With every branch left in, it either parses whole or becomes a gap.
@@ -53,7 +54,7 @@ def branches(fragment: Fragment) -> Iterator[Fragment]:
 
 def _is_nested(choices: list[list[tuple[int, int]]]) -> bool:
     extents = sorted((spans[0][0], spans[-1][1]) for spans in choices)
-    return any(later[0] < earlier[1] for earlier, later in zip(extents, extents[1:], strict=False))
+    return any(later[0] < earlier[1] for earlier, later in pairwise(extents))
 
 
 class Placeholders:

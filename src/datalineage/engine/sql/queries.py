@@ -8,9 +8,10 @@ from sqlglot import exp
 
 from datalineage.engine import plan
 from datalineage.engine.dialects import words
-from datalineage.engine.sql.expressions import all_of, lower_all, lower_clause, lower_expr, lower_items, reference
+from datalineage.engine.sql.expressions import all_of, lower_all, lower_clause, lower_expr, lower_items
 from datalineage.engine.sql.lowering import Block, Lowering
 from datalineage.engine.sql.parse import UnreadableError
+from datalineage.engine.sql.references import reference
 from datalineage.engine.sql.reshape import lower_pivot, lower_values
 from datalineage.engine.sql.sources import aliased, joined, lower_from, lower_source, pivoted
 
@@ -47,7 +48,7 @@ def declare_ctes(lowering: Lowering, node: exp.Expr) -> tuple[plan.Cte, ...]:
     if clause is None:
         return ()
     lowering.ctes = dict(lowering.ctes)
-    ctes = []
+    ctes: list[plan.Cte] = []
     for added in filter(None, map(clause.args.get, ("search", "cycle"))):  # They add columns that we do not model.
         lowering.variables = {*lowering.variables, *(lowering.key(n) for n in added.find_all(exp.Identifier))}
     recursive = clause.args.get("recursive") or lowering.rules.name in _NEEDS_NO_KEYWORD

@@ -8,8 +8,9 @@ from sqlglot import exp
 
 from datalineage.engine import plan, types
 from datalineage.engine.fingerprint import digest
-from datalineage.engine.sql.expressions import lower_all, lower_expr, reference
+from datalineage.engine.sql.expressions import lower_all, lower_expr
 from datalineage.engine.sql.lowering import Lowering
+from datalineage.engine.sql.references import reference
 
 # What a table function calls its columns. "?" is the function's alias, or failing that its own name.
 _COLUMNS = {
@@ -84,10 +85,9 @@ def lower_table_function(lowering: Lowering, call: exp.Expr, holder: exp.Expr) -
         call.name if isinstance(call, exp.Anonymous) else call.sql_name() if isinstance(call, exp.Func) else call.key
     ).lower()
     table = lowering.name(alias.this) if alias and alias.this else lowering.made_up(name)
-    declared = [entry for entry in call.expressions if isinstance(entry, exp.OpenJSONColumnDef | exp.ColumnDef)]
-    declared += [
-        e for e in call.find_all(exp.JSONColumnDef, exp.XMLTable) if isinstance(e, exp.JSONColumnDef) and e.this
-    ]
+    kinds = (exp.OpenJSONColumnDef, exp.ColumnDef)
+    declared: list[exp.Expr] = [entry for entry in call.expressions if isinstance(entry, kinds)]
+    declared += [entry for entry in call.find_all(exp.JSONColumnDef) if entry.this]
     declared += call.args.get("columns") or []
 
     function = None
@@ -177,7 +177,7 @@ def _pivot_columns(
 
     names = []
     for entries in product(*(field.expressions for field in fields)):
-        for aggregate in aggregates or [None]:
+        for aggregate in list[exp.Expr | None](aggregates) or [None]:
             parts = [label(entry) for entry in entries]
             suffix = (aggregate.alias or (aggregate.sql() if len(aggregates) > 1 else "")) if aggregate else ""
             if suffix and not (len(aggregates) == 1 and dialect in ("spark", "databricks")):

@@ -57,7 +57,8 @@ _WHOLE: dict[str, Sequence[tuple[str, _Edits]]] = {
     "CREATE": [
         # Another name for a table's columns.
         (
-            r"create (?:or replace )?(?:public )?(?:stream|synonym) (?:if not exists )?NAME (?:.*?\bon (?:table|view)|for) NAME.*",
+            r"create (?:or replace )?(?:public )?(?:stream|synonym) (?:if not exists )?NAME "
+            r"(?:.*?\bon (?:table|view)|for) NAME.*",
             _around("create view ", " as select * from "),
         ),
         (

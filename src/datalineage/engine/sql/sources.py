@@ -6,8 +6,9 @@ from typing import Literal
 from sqlglot import exp
 
 from datalineage.engine import plan
-from datalineage.engine.sql.expressions import all_of, lower_all, lower_expr, reference
+from datalineage.engine.sql.expressions import all_of, lower_all, lower_expr
 from datalineage.engine.sql.lowering import Lowering
+from datalineage.engine.sql.references import reference
 from datalineage.engine.sql.reshape import lower_pivot, lower_table_function, lower_unnest, lower_values
 
 _JoinKind = Literal["inner", "left", "right", "full", "semi", "anti"]
@@ -170,7 +171,8 @@ def _join(lowering: Lowering, node: exp.Join) -> plan.Join:
     implicit = lowering.rules.name == "duckdb" and kind not in ("right", "full")
     lateral = lateral or (implicit and not isinstance(inner, plan.Scan | plan.CteRef))
     conditions = lower_all(lowering, filter(None, (args.get("on"), args.get("match_condition"), args.get("nearest"))))
-    detail = f"{node.method} {node.kind if node.kind in ('ANY', 'ALL') else ''} {node.side if kind in ('semi', 'anti') else ''}"
+    strictness = node.kind if node.kind in ("ANY", "ALL") else ""
+    detail = f"{node.method} {strictness} {node.side if kind in ('semi', 'anti') else ''}"
     if kind in ("semi", "anti") and node.side == "RIGHT":
         kind = "right"
     place = this.this if isinstance(this.this, exp.Identifier) else this

@@ -15,8 +15,9 @@ _NO_COLUMN = words("CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK EXCLUDE PERIOD SUPPL
 # These may also be a column's name, unless a bracket follows soon.
 _MAYBE_NO_COLUMN = words("INDEX KEY FULLTEXT SPATIAL PROJECTION")
 _ENDS_TYPE = words(
-    "AS MATERIALIZED ALIAS NOT NULL DEFAULT PRIMARY UNIQUE REFERENCES CHECK CONSTRAINT COMMENT OPTIONS ENCODE COLLATE IDENTITY GENERATED "
-    "AUTO_INCREMENT AUTOINCREMENT FIRST AFTER USING CODEC DISTKEY SORTKEY MASKING MASK TAG ENABLE CASCADE RESTRICT ON"
+    "AS MATERIALIZED ALIAS NOT NULL DEFAULT PRIMARY UNIQUE REFERENCES CHECK CONSTRAINT COMMENT OPTIONS ENCODE COLLATE "
+    "IDENTITY GENERATED AUTO_INCREMENT AUTOINCREMENT FIRST AFTER USING CODEC DISTKEY SORTKEY MASKING MASK TAG ENABLE "
+    "CASCADE RESTRICT ON"
 )
 
 
@@ -103,10 +104,10 @@ class Spelling:
                 first, *others = [text] if whole else text.split(".")
                 into[-1] += first
                 into += others
-        place = map(self.fragment.origin, (tokens[0].start, tokens[-1].end))
+        start, end = map(self.fragment.origin, (tokens[0].start, tokens[-1].end))
         restored = [self.placeholders.restored(part) for part in parts]
         keys = [key if part == own else own.lower() for key, part, own in zip(keys, parts, restored, strict=True)]
-        return plan.TableName(tuple(keys), tuple(restored), *place)
+        return plan.TableName(tuple(keys), tuple(restored), start, end)
 
     def update(self, table: Tokens, column: Tokens, value: Tokens) -> Fragment:
         """An UPDATE that stands for a column's formula, located at that formula."""

@@ -82,7 +82,7 @@ def _layout(project: Project, path: str) -> Layout:
         given = [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, str)]
         return [_folder(root, entry) for entry in [e for e in given if "{{" not in e] or default]
 
-    targets = folders("target-path", ["target"]) + [_folder(root, "target")]
+    targets = [*folders("target-path", ["target"]), _folder(root, "target")]
     packages = folders("packages-install-path", list(_PACKAGES))
     models = [folder for key, default in _MODEL_PATHS.items() for folder in folders(key, default)]
     others = [folder for key, default in _OTHER_PATHS.items() for folder in folders(key, default)]

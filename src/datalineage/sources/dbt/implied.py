@@ -56,7 +56,8 @@ def snapshot_sql(resource: Resource, sql: str) -> str:
     columns = ", ".join(f"{value} as {renamed.get(name) or name}" for name, value in added.items())
     distinct, watched = ("distinct ", []) if watched == ["all"] else ("", watched)
     body = sql.rstrip().rstrip(";")
-    return f"select {distinct}*, {columns} from (\n{body}\n) snapshotted where dbt_changed({', '.join([key, *watched])}) = 1"
+    changed = f"dbt_changed({', '.join([key, *watched])}) = 1"
+    return f"select {distinct}*, {columns} from (\n{body}\n) snapshotted where {changed}"
 
 
 def key_sql(resource: Resource) -> str | None:

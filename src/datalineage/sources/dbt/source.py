@@ -153,7 +153,7 @@ class _Reader:
                 self.findings.gaps.append(Gap(path, 1, "catalog", f"the file {error}", "Run `dbt docs generate`."))
                 return Catalog()
         self.findings.assumptions.append(
-            f"There is no catalog.json beside {self.layout.manifest}, so a source has whatever columns are read from it."
+            f"There is no catalog.json beside {self.layout.manifest}, so sources' columns are not known."
         )
         return Catalog()
 

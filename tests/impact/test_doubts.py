@@ -85,6 +85,14 @@ def test_a_name_that_could_be_either_of_two_tables_is_unknown_for_both(project):
     assert project.drop("a.t.y") == {"mart.q": "safe"}
 
 
+def test_a_change_under_an_unsettled_name_reaches_the_tables_that_it_may_be(project):
+    project.sql(
+        "create table t (x int)",
+        "create view one as select x from a.t; create view two as select x from b.t; create view own as select x from t",
+    )
+    assert project.drop("a.t.x") == {"one": "breaking", "own": "unknown"}
+
+
 def test_a_name_that_the_plan_does_not_explain_is_never_safe(orders):
     orders.dialect = "mysql"
     orders.sql("create table mart.q as select id from raw.orders for update of note")

@@ -53,6 +53,19 @@ def test_a_branch_that_dbt_did_not_compile_is_unknown_for_the_columns_that_it_na
     assert dbt.drop("raw.orders.note") == {"m": "safe"}
 
 
+def test_so_is_a_branch_inside_a_macro(dbt):
+    body = "{% macro since(c) %}{% if is_incremental() %}where {{ c }} > 0 and status = 'a'{% endif %}{% endmacro %}"
+    dbt.manifest["macros"] = {"macro.shop.since": {"macro_sql": body}}
+    parents = {"nodes": ["source.shop.raw.orders"], "macros": ["macro.shop.since"]}
+    raw, compiled = f"select id from {ORDERS} {{{{ since('amount') }}}}", f"select id from {ORDERS}"
+    dbt.model("m", raw, compiled=compiled, depends_on=parents, config={"materialized": "incremental"})
+    assert [dbt.drop(f"raw.orders.{name}")["m"] for name in ("amount", "status", "note")] == [
+        "unknown",
+        "unknown",
+        "safe",
+    ]
+
+
 @pytest.mark.parametrize(
     "fields",
     [

@@ -1,5 +1,6 @@
 """The command line: arguments in, a rendered result out."""
 
+import gc
 import sys
 
 from datalineage.cli.commands import app
@@ -10,6 +11,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # A name that the terminal cannot show must not stop the report.
             stream.reconfigure(errors="replace")
+    gc.disable()  # A command makes millions of objects, keeps them all, and ends.
     try:
         app(prog_name="datalineage")
     except DataLineageError as error:
@@ -17,3 +19,6 @@ def main() -> None:
 
         print(f"error: {clean(str(error))}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares the exit a walk over them.
+        gc.enable()

@@ -19,7 +19,7 @@ _CREATE = re.compile(
 )
 _CHANGE = re.compile(
     r"(?:\b(?:(?:insert|merge|copy|replace|changes|cdc)\s+(?:into|overwrite)(?:\s+table)?|delete\s+from|output\s[^;]{1,300}?\sinto"
-    rf"|alter\s+table(?:\s+if\s+exists)?(?:\s+only)?)|(?:^|[;'])\s*update(?:\s*\(\s*select\b[^;]{{0,2000}}?\bfrom)?)\s+({_NAME})",
+    rf"|alter\s+table(?:\s+if\s+exists)?(?:\s+only)?)|(?:^|[;'])[ \t]*update(?:\s*\(\s*select\b[^;]{{0,2000}}?\bfrom)?)\s+({_NAME})",
     re.I | re.M,
 )
 _NOT_TABLES = words("set select directory local lateral unnest table values")

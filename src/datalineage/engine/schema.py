@@ -10,9 +10,8 @@ from msgspec.structs import replace
 from datalineage.engine import types
 from datalineage.engine.dialects import folded
 from datalineage.engine.fingerprint import Fingerprint, mix
+from datalineage.engine.limits import MAX_STRUCT_DEPTH
 from datalineage.engine.plan import ColumnEdit
-
-_DEEPEST_STRUCT = 16
 
 
 class Column(Struct, frozen=True, gc=False):
@@ -51,7 +50,7 @@ class Schema(Struct, frozen=True, gc=False):
 
 def stored_column(table: str, key: str, name: str, type_: str, depth: int = 0) -> Column:
     """A column whose values come from outside. Its fingerprint is its identity and type."""
-    fields = types.struct_fields(type_) if depth < _DEEPEST_STRUCT and type_[-1:] in ">)]" else None
+    fields = types.struct_fields(type_) if depth < MAX_STRUCT_DEPTH and type_[-1:] in ">)]" else None
     members = None
     if fields:
         inner = tuple(stored_column(f"{table}.{key}", n, n, t, depth + 1) for n, t in fields)

@@ -20,6 +20,7 @@ from datalineage.engine.bind.tables import (
 )
 from datalineage.engine.bind.values import ROWS, Relation, scanned
 from datalineage.engine.fingerprint import digest
+from datalineage.engine.limits import TooWideError
 from datalineage.engine.schema import Schema
 from datalineage.graph.nodes import Node, Step
 
@@ -74,24 +75,26 @@ def unbound(node: Node, error: Exception, edit: Edit | None, again: bool) -> Bou
     bound = Bound(edit(current) if edit else current)
     for step in node.steps[:1]:
         binding, start = Binding(node.rules, (), bind_query), step.statement.start
-        message = f"binding it failed ({type(error).__name__})"
+        message = str(error) if isinstance(error, TooWideError) else f"binding it failed ({type(error).__name__})"
         binding.note(Level.GUESS, "failure", node.id, (start, start), message, str(again))
         bound.writes.append((step, BoundWrite(binding, start)))
     return bound
 
 
-def _skipping(node: Node, write: plan.Write) -> plan.Write:
+def _skipping(filled: tuple[plan.Name, ...], write: plan.Write) -> plan.Write:
     """An INSERT by position passes over the columns that the table fills by itself."""
-    if write.effect != "insert" or write.columns or write.match != "position":
-        return write
-    definitions = (step.statement for step in node.steps if step.defines)
-    skipped = tuple(name for own in definitions if isinstance(own, plan.Write) for name in own.fixed)
-    return replace(write, fixed=write.fixed + skipped) if skipped else write
+    by_position = write.effect == "insert" and not write.columns and write.match == "position"
+    return replace(write, fixed=write.fixed + filled) if filled and by_position else write
 
 
 def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
     bound = Bound(None)
     bound.observed = any(other.observed for other in map(lookup, node.bound_inputs) if other)
+
+    definitions = [step for step in node.steps if step.defines]
+    filled = tuple(
+        name for step in definitions if isinstance(step.statement, plan.Write) for name in step.statement.fixed
+    )
 
     def inputs(step: Step, own: Bound | None = None) -> list[Input]:
         any_case = step.code.rules.case == "any"
@@ -104,14 +107,13 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
     def change(current: Schema, steps: list[Step]) -> Schema:
         own = Bound(schema.symbolic(node.id, current)) if any(node in step.inputs for step in steps) else None
         writes = [
-            (step, bind_change(node.id, current, _skipping(node, step.statement), step.code.rules, inputs(step, own)))
+            (step, bind_change(node.id, current, _skipping(filled, step.statement), step.code.rules, inputs(step, own)))
             for step in steps
             if isinstance(step.statement, plan.Write)
         ]
         bound.writes += writes
         return with_changes(current, [write for _, write in writes])
 
-    definitions = [step for step in node.steps if step.defines]
     # In a cycle, a definition that needs none of the others gives the first shape.
     ready = [step for step in definitions if all(lookup(other) for other in step.inputs if other)]
     schemas = []

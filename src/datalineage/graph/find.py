@@ -153,8 +153,7 @@ def _spellings(entry: Entry) -> Iterator[tuple[int, str]]:
         yield from ((3, ".".join(parts[start:])) for start in range(len(parts)))
     if asset and asset.kind == "source":
         yield 3, name.lower().split(".", 1)[-1]
-    if node.path:
-        yield 3, ".".join(table_name(node.path).keys)
+    yield 3, (asset or node).path.lower()
 
 
 def _listing(names: list[str], word: str) -> str:

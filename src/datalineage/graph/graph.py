@@ -135,7 +135,7 @@ def problem_gap(step: Step, problem: Problem, asset: Node) -> Gap:
     if problem.kind == "dynamic":
         kind, remedy = "dynamic", "Give its value under [placeholders] in datalineage.toml."
     elif problem.kind == "failure":
-        kind, remedy = "unsupported", "Check it by hand, and please report this as a bug."
+        kind, remedy = "unsupported", "Check it by hand."
     elif problem.level is Level.ERROR:
         kind, remedy = "binding", "Fix the code, or bring the input's DDL or catalog up to date."
     else:

@@ -102,6 +102,11 @@ class Doubter:
     def _unsettled_names(self, node: Node) -> Iterator[Doubt]:
         """Reads of a table that may be a changed one under another name."""
         for table in node.parents:
+            difference = self.differences.get(self.target)
+            if table in self.target.may_be and difference and (gap := name_gap(self.target)):
+                if difference.gone or difference.rows or self._reads(node, table, difference):
+                    yield Doubt(replace(gap, asset=node.name), self.target)
+                continue
             gap = name_gap(table) if table.may_be or table.may_be_anything else None
             if gap is None or table is self.target:
                 continue

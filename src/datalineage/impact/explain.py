@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from datalineage.engine.bind.context import Problem
-from datalineage.engine.bind.values import REST, ROWS
+from datalineage.engine.bind.values import REST, ROWS, Span
 from datalineage.engine.dialects import folded
 from datalineage.engine.difference import Difference
 from datalineage.engine.plan import Write
@@ -82,8 +82,10 @@ def _break(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> 
         return Explanation(
             "missing table", f"it depends on {target.name}, which is gone", _ordered(places) or [node.location]
         )
-    uses = graph.uses(node, judgement.before)
-    told = [_error(graph, judgement, uses, step, problem) for step, problem in finding.errors]
+    uses: dict[tuple[Step, Span], list[Use]] = {}
+    for use in graph.uses(node, judgement.before):
+        uses.setdefault((use.step, use.flow.span), []).append(use)
+    told = [_error(graph, judgement, uses.get((step, p.span), []), step, p) for step, p in finding.errors]
     # A missing column also upsets counts and types further on. It is the cause, so it comes first.
     order = [label for label, _ in _ROLES.values()] + list(_KINDS.values())
     told.sort(key=lambda entry: (order.index(entry[0]) if entry[0] in order else 0, entry[2]))
@@ -99,7 +101,7 @@ def _error(
     graph: Graph, judgement: Judgement, uses: list[Use], step: Step, problem: Problem
 ) -> tuple[str, str, Location]:
     place = step.code.document.locate(*problem.span)
-    here = [use for use in uses if use.step is step and use.flow.span == problem.span and use.column != ROWS]
+    here = [use for use in uses if use.column != ROWS]
     lost = [use for use in here if judgement.differences.get(use.source, Difference()).touches(use.column)]
     if problem.kind == "column" and lost:
         # A selected column may be joined on further down, but here it is selected.

@@ -26,7 +26,7 @@ _STATEMENTS = (
 _SIGNS = {
     "bigquery": r"`[\w-]+\.[\w-]+(?:\.[\w*-]+)?`|\b(?:int64|float64|safe_cast|safe_divide|_table_suffix)\b",
     "snowflake": r"\b(?:lateral\s+flatten|timestamp_[nl]tz|object_construct|iff\s*\(|transient|use\s+warehouse)",
-    "tsql": r"(?m)^\s*go\s*$|\b(?:nvarchar|nolock|nocount|datetime2)\b|\[dbo\]|\bdbo\.|\bselect\s+top\s+\d",
+    "tsql": r"(?m)^[ \t]*go\s*$|\b(?:nvarchar|nolock|nocount|datetime2)\b|\[dbo\]|\bdbo\.|\bselect\s+top\s+\d",
     "postgres": r"\b(?:plpgsql|jsonb|bigserial|serial|search_path|timestamptz|owner\s+to)\b",
     "redshift": r"\b(?:distkey|sortkey|diststyle|iam_role)\b",
     "mysql": r"\b(?:auto_increment|engine\s*=\s*innodb|on\s+duplicate\s+key)\b|(?m:^delimiter\s)",

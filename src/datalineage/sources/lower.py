@@ -16,6 +16,8 @@ from datalineage.store.cache import PlanCache
 
 # Below this many characters, starting workers costs more than it saves.
 _WORTH_WORKERS = 250_000
+# A text this long could nest deeply enough to overflow the parser's stack, which only a worker may do.
+_WORTH_ISOLATING = 60_000
 _BATCH = 40_000
 _MOST_WORKERS = 8
 
@@ -44,7 +46,8 @@ def _lowered(requests: _Batch) -> Iterator[tuple[SqlRequest, bytes]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Only a fork spares a library's user the `__main__` guard, and it is only safe with no other thread.
     can_fork = sys.platform != "win32" and threading.active_count() == 1
-    if can_fork and sum(len(request.text) for request in requests) > _WORTH_WORKERS:
+    sizes = [len(request.text) for request in requests]
+    if can_fork and (sum(sizes) > _WORTH_WORKERS or max(sizes) > _WORTH_ISOLATING):
         yield from _in_workers(list(_batches(requests)), min(cores, _MOST_WORKERS))
     else:
         yield from ((request, _lower(request)) for request in requests)
@@ -70,9 +73,7 @@ def _in_workers(batches: list[_Batch], workers: int) -> Iterator[tuple[SqlReques
         try:
             if current_process().daemon:
                 raise OSError("a daemon cannot have children")
-            pool = ProcessPoolExecutor(
-                min(workers, len(batches)), get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
-            )
+            pool = ProcessPoolExecutor(min(workers, len(batches)), get_context("fork"), _start_worker, (os.getpid(),))
             results = pool.map(_lower_batch, batches)
         except BrokenProcessPool:
             results = iter(())
@@ -94,6 +95,18 @@ def _in_workers(batches: list[_Batch], workers: int) -> Iterator[tuple[SqlReques
             yield request, _refused(request, "the parser crashed on it")
         elif batches:
             batches, workers = [[request] for batch in batches for request in batch], 1
+
+
+def _start_worker(parent: int) -> None:
+    """The parent handles Ctrl-C, and a worker must not outlive a parent that was killed."""
+
+    def check(*_: object) -> None:
+        if os.getppid() != parent:
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGALRM, check)
+    signal.setitimer(signal.ITIMER_REAL, 1, 1)
 
 
 def _lower_batch(batch: _Batch) -> list[bytes]:

@@ -18,7 +18,7 @@ from datalineage.sources.text import Document, decode
 _MIGRATION_FOLDER = re.compile(r"(?:^|/)(?:\w+[_-])?(?:migrations?|migrate|flyway|changelogs?|changesets?)(?=/)", re.I)
 _FLYWAY = re.compile(r"[VUR][\d._]*__.*")
 _UNDO_FILE = re.compile(r"(?:.*/)?(?:U[\d._]+__[^/]*|(?i:(?:[^/]*[._-])?(?:down|rollback|undo)\.sql))")
-_UNDO_PART = re.compile(r"^\s*--\s*(?:\+(?:goose|migrate)\s+down|migrate:down|//\s*@undo|!downs)\b", re.I | re.M)
+_UNDO_PART = re.compile(r"^[ \t]*--[ \t]*(?:\+(?:goose|migrate)\s+down|migrate:down|//\s*@undo|!downs)\b", re.I | re.M)
 _SAMPLED_FILES = 300
 _EXCLUDE = "or exclude it in datalineage.toml."
 

@@ -8,7 +8,7 @@ from datalineage.engine import plan
 from datalineage.engine.bind import typing
 from datalineage.engine.bind.context import Binding, Level
 from datalineage.engine.bind.scope import Scope, member, resolve
-from datalineage.engine.bind.stars import expand
+from datalineage.engine.bind.stars import expand, usable_pattern
 from datalineage.engine.bind.values import Field, Members, Relation, Span, Value, alike, combine, within
 from datalineage.engine.dialects import words
 from datalineage.engine.fingerprint import mix
@@ -77,7 +77,8 @@ def _repeated(binding: Binding, scope: Scope, item: plan.Item, star: plan.Star) 
 
 def _templated(template: str, pattern: str | None, name: str) -> str:
     """In the alias of COLUMNS(), \\0 is the column's name and \\1 a group of the pattern."""
-    match = re.search(pattern, name) if pattern and pattern != "(" else None
+    compiled = usable_pattern(pattern or "")
+    match = compiled and compiled.search(name)
     groups = [name, *(match.groups("") if match else ())]
     return re.sub(r"\\(\d)", lambda group: groups[min(int(group[1]), len(groups) - 1)], template)
 

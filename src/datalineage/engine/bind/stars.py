@@ -35,12 +35,19 @@ def _subject(binding: Binding, scope: Scope, star: Star, bind: BindExpr) -> Rela
     return opened(resolve(binding, scope, Ref(star.qualifier, star.qualifier[-1], star.start, star.end)))
 
 
-def _matching(binding: Binding, relation: Relation, star: Star, pattern: str) -> Relation:
+def usable_pattern(pattern: str) -> re.Pattern[str] | None:
+    """None for one that Python cannot read, or whose repeated groups could take it exponential time."""
     try:
-        matches = re.compile(pattern).search
+        return None if re.search(r"\)[*+{]", pattern) else re.compile(pattern)
     except re.error:
-        # Not a pattern that we can apply, so any column may be among the matches.
+        return None
+
+
+def _matching(binding: Binding, relation: Relation, star: Star, pattern: str) -> Relation:
+    compiled = usable_pattern(pattern)
+    if compiled is None:  # Any column may be among the matches.
         return relation.mapped(tagged(repr(pattern)))
+    matches = compiled.search
     fields = [field for field in relation.fields if matches(field.name)]
     rests = [rest.without(key for key in rest.edits if not matches(folded(key))) for rest in relation.rests]
     for rest, before in zip(rests, relation.rests, strict=True):

@@ -13,6 +13,7 @@ from msgspec import Struct
 from datalineage.engine import schema, types
 from datalineage.engine.dialects import folded
 from datalineage.engine.fingerprint import Fingerprint, mix
+from datalineage.engine.limits import MAX_COLUMNS, MAX_STRUCT_DEPTH, TooWideError
 from datalineage.models import Role
 
 # In an origin, the column that stands for a table's rows, and the one for all that we cannot list.
@@ -103,6 +104,8 @@ class Relation:
         rows: Value = NO_ROWS,
         leaves: Mapping[str, int] | None = None,
     ) -> None:
+        if len(fields) > MAX_COLUMNS:
+            raise TooWideError(f"it has more than {MAX_COLUMNS:,} columns")
         self.fields = fields
         self.rests = rests
         self.rows = rows
@@ -237,17 +240,19 @@ def scanned(table: str, source: schema.Schema, any_case: bool, top: bool = True)
     return Relation(fields, rests, Value(mix(table, source.rows), origin=(table, ROWS)), {table: 1})
 
 
-def column_of(key: str, name: str, value: Value) -> schema.Column:
-    members = schema_of(opened(value), value.members.count()) if value.members else None
+def _column_of(key: str, name: str, value: Value, depth: int) -> schema.Column:
+    members = None
+    if value.members and depth < MAX_STRUCT_DEPTH:  # Below that, a struct counts as one value.
+        members = schema_of(opened(value), value.members.count(), depth + 1)
     return schema.Column(key, name, types.stored(value.type), value.fingerprint, members)
 
 
-def schema_of(relation: Relation, rows: Fingerprint) -> schema.Schema:
-    columns = tuple([column_of(field.key, field.name, field.value) for field in relation.fields])
+def schema_of(relation: Relation, rows: Fingerprint, depth: int = 0) -> schema.Schema:
+    columns = tuple([_column_of(field.key, field.name, field.value, depth) for field in relation.fields])
     rests = tuple(
         schema.Rest(
             rest.value.fingerprint,
-            tuple((key, column_of(key, key, value) if value else None) for key, value in rest.edits.items()),
+            tuple((key, _column_of(key, key, value, depth) if value else None) for key, value in rest.edits.items()),
             rest.hidden,
             rest.weak,
         )

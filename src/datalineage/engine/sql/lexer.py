@@ -31,9 +31,10 @@ def _pattern(dialect: str) -> re.Pattern[str]:
     comments += [r"^[ \t]*![^\n=]*$"] * (dialect in ("hive", "snowflake"))
     comments += [r"^[ \t]*(?:prompt|rem|spool|whenever|set\ \w+\ o(?:n|ff))\b[^\n]*"] * (dialect == "oracle")
     strings = [r"'''.*?'''", r'""".*?"""'] * (dialect == "bigquery")
-    strings += [r"\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"] * (dialect not in ("tsql", "mysql", "oracle"))
+    strings += [r"\$(?P<tag>\w*)\$.*?(?:\$(?P=tag)\$|\Z)"] * (dialect not in ("tsql", "mysql", "oracle"))
     strings += [r"e'(?:[^'\\]|\\.|'')*+'", r"n?'(?:[^'\\]|\\.|'')*+'" if escapes else r"n?'(?:[^']|'')*+'"]
     strings += [r'"(?:[^"\\]|\\.)*+"'] * double_quoted_strings
+    strings += [r"/\*.*"]  # A comment that is never closed must not hide the rest without a word.
     quoted = [r'"(?:[^"]|"")*+"', r"`[^`]*`"] + [r"\[[^\]\n]*\]"] * (dialect == "tsql")
     batch = r"go(?:[ \t]+\d+)?[ \t;]*(?:--[^\n]*)?" if dialect == "tsql" else "/" if dialect == "oracle" else "(?!)"
     return re.compile(

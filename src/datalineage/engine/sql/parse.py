@@ -16,11 +16,13 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 _OPENS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE}
 _CLOSES = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END}
-_PREFIXES = {TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE}
+_PREFIXES = {TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE, TokenType.DOT}
+_NESTED_TYPES = {TokenType.ARRAY, TokenType.MAP, TokenType.STRUCT, TokenType.LIST}
+_NESTING = _OPENS | _CLOSES | _PREFIXES | {TokenType.LT, TokenType.GT}
 _GUESSES = ("postgres", "snowflake", "bigquery", "databricks", "tsql", "mysql", "duckdb", "oracle")
 _RELATIVES = {"hive": ("spark",), "spark": ("databricks", "hive"), "athena": ("trino", "hive"), "presto": ("trino",)}
 # The parser backtracks, which on some nestings takes exponential time. Honest SQL stays far below this.
-_NODES_PER_TOKEN = 200
+_NODES_PER_TOKEN = 20
 
 
 class UnreadableError(Exception):
@@ -57,7 +59,7 @@ def _parse(text: str, name: str) -> tuple[list[exp.Expr], list[Token]]:
         tokens = dialect.tokenize(text)
         if len(tokens) > MAX_NESTING:
             _check_nesting(tokens)
-        parsed = dialect.parser(max_nodes=_NODES_PER_TOKEN * len(tokens) + 10_000).parse(tokens, text)
+        parsed = dialect.parser(max_nodes=_NODES_PER_TOKEN * len(tokens) + 50_000).parse(tokens, text)
     except ParseError as error:
         raise _syntax_error(error, text, name) from None
     except SqlglotError:
@@ -73,19 +75,18 @@ def _parse(text: str, name: str) -> tuple[list[exp.Expr], list[Token]]:
 
 def _check_nesting(tokens: Sequence[Token]) -> None:
     """The compiled parser has no recursion limit: it would overflow the stack and kill the process."""
-    depth = run = 0
-    for token in tokens:
+    depth = run = angles = 0
+    for index, token in enumerate(tokens):
         kind = token.token_type
-        if kind in _OPENS:
-            depth += 1
-        elif kind in _CLOSES:
-            depth -= 1
-        elif kind in _PREFIXES:
-            run += 1
-        else:
-            run = 0
+        if kind not in _NESTING:
+            run *= tokens[index - 1].token_type is TokenType.DOT
             continue
-        if depth > MAX_NESTING or run > MAX_NESTING:
+        if kind is TokenType.LT or kind is TokenType.GT:  # array<array<...>>
+            opens = kind is TokenType.LT and tokens[index - 1].token_type in _NESTED_TYPES
+            angles = max(angles + opens - (kind is TokenType.GT), 0)
+        depth += (kind in _OPENS) - (kind in _CLOSES)
+        run += kind in _PREFIXES
+        if max(depth, run, angles) > MAX_NESTING:
             raise too_deep(token.start)
 
 

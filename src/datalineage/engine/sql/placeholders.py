@@ -9,8 +9,9 @@ from datalineage.engine.sql.fragment import Fragment, Replacement
 _PLACEHOLDER = re.compile(
     # A loop counts as run once, so the separator between its rounds goes.
     r"""(?P<tag>\{%-?\s*if\s+not\s+loop\.(?:last|first)\s*-?%\}[^{]*\{%-?\s*endif\s*-?%\}
-          | \{\{[^{}]*if\s+not\s+loop\.(?:last|first)[^{}]*\}\} | \{%.*?%\} | \{\#.*?\#\})
-      | \{\{-?(?P<jinja>(?![{'"]*\d).*?)-?\}\}
+          | \{\{[^{}]*if\s+not\s+loop\.(?:last|first)[^{}]*\}\}
+          | \{%(?:(?!\{%).)*?%\} | \{\#(?:(?!\{\#).)*?\#\})
+      | \{\{-?(?P<jinja>(?![{'"]*\d)(?:(?!\{\{).)*?)-?\}\}
       | [$&]\{(?:hivevar:|hiveconf:|var:|env:)?(?P<shell>[^{}\n]+)\}
       | \$\((?P<sqlcmd>\w+)\)
       | %\((?P<percent>\w+)\)s
@@ -19,7 +20,7 @@ _PLACEHOLDER = re.compile(
     re.S | re.X,
 )
 _MARKER = re.compile(r"__placeholder(\d+)__", re.I)
-_BRANCH = re.compile(r"\{%[-+]?\s*(if|elif|else|endif|for|endfor)\b.*?%\}", re.S)
+_BRANCH = re.compile(r"\{%[-+]?\s*(if|elif|else|endif|for|endfor)\b(?:(?!\{%).)*?%\}", re.S)
 _MOST_BRANCHES = 6
 # Where a script gives its own values: a header comment that shows how it is launched
 # (`-d source_table=wmf.pageviews`), Hive's SET, and Jinja's.
@@ -67,9 +68,7 @@ class Placeholders:
         self.names: list[str] = []
 
     def filled(self, fragment: Fragment) -> Fragment:
-        # An opening with no closing would send the search to the end of the text, once for each.
-        end = max(fragment.text.rfind(closing) for closing in ("}", ")")) + 2
-        return fragment.rewritten([self._replacement(match) for match in _PLACEHOLDER.finditer(fragment.text, 0, end)])
+        return fragment.rewritten([self._replacement(match) for match in _PLACEHOLDER.finditer(fragment.text)])
 
     def restored(self, text: str) -> str:
         """Markers as `${name}`."""

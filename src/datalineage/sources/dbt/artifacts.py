@@ -27,6 +27,12 @@ class DocumentedColumn(Struct):
 
 class Dependencies(Struct):
     nodes: list[str] | None = None
+    macros: list[str] | None = None
+
+
+class Macro(Struct):
+    macro_sql: str | None = None
+    depends_on: Dependencies | None = None
 
 
 class Resource(Struct):
@@ -97,6 +103,7 @@ class Manifest(Struct):
     metrics: dict[str, Resource] | None = None
     semantic_models: dict[str, Resource] | None = None
     saved_queries: dict[str, Resource] | None = None
+    macros: dict[str, Macro] | None = None
     groups: dict[str, Resource] | None = None
     disabled: dict[str, list[Resource]] | None = None
 

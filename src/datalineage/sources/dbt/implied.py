@@ -68,7 +68,8 @@ def key_sql(resource: Resource) -> str | None:
 
 def requirements_sql(resource: Resource, dialect: str) -> str | None:
     """The columns that an asset's own configuration names."""
-    names: list[str] = []
+    # Microbatch models filter their inputs on it.
+    names = strings(resource.setting("event_time"))
     if resource.setting("materialized") in ("table", "incremental"):
         settings = _LAYOUT_SETTINGS.get(dialect, ())
         names += [

@@ -260,7 +260,7 @@ class _Reader:
         document: Document = Described(asset.path, sql, self._trail(resource), self.read_file)
         if not in_yaml:
             asset.document = document = Compiled(asset.path, sql, raw, self.read_file)
-            asset.unseen = list(unseen_parts(resource, document))
+            asset.unseen = list(unseen_parts(resource, document, self.manifest.macros or {}))
             file = self.read_file(asset.path) if self.project.files and raw else None
             if file is not None and not same_code(raw, file):
                 self._add_unread(asset, file, "stale", "the file has changed since dbt compiled it", _COMPILE)

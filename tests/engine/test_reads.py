@@ -80,6 +80,16 @@ def test_a_difference_spreads_round_a_cycle_and_no_further(orders):
     }
 
 
+def test_a_launch_example_names_the_table_but_not_its_database(orders):
+    orders.dialect = "hive"
+    orders.write(
+        "q.hql",
+        "--  hive -f q.hql \\\n--   -d source=scratch.orders -d day=2024-01-01\nselect note, ${day} from ${source}",
+    )
+    report = orders.impact("raw.orders.note")
+    assert (report.all_affected[0].verdict, "launch examples" in report.assumptions[0]) == ("breaking", True)
+
+
 def test_both_branches_of_a_template_are_read(orders):
     orders.sql(
         "create table mart.q as select id from raw.orders\n"

@@ -17,11 +17,14 @@ _CREATE = re.compile(
     rf"(?:table|view)\s+(?:if\s+not\s+exists\s+)?({_NAME})",
     re.I,
 )
-_CHANGE = re.compile(
-    r"(?:\b(?:(?:insert|merge|copy|replace|changes|cdc)\s+(?:into|overwrite)(?:\s+table)?|delete\s+from|output\s[^;]{1,300}?\sinto"
-    rf"|alter\s+table(?:\s+if\s+exists)?(?:\s+only)?)|(?:^|[;'])[ \t]*update(?:\s*\(\s*select\b[^;]{{0,2000}}?\bfrom)?)\s+({_NAME})",
-    re.I | re.M,
+_CHANGING = (
+    r"\b(?:insert|merge|copy|replace|changes|cdc)\s+(?:into|overwrite)(?:\s+table)?",
+    r"\bdelete\s+from",
+    r"\boutput\s[^;]{1,300}?\sinto",
+    r"\balter\s+table(?:\s+if\s+exists)?(?:\s+only)?",
+    r"(?:^|[;'])[ \t]*update(?:\s*\(\s*select\b[^;]{0,2000}?\bfrom)?",
 )
+_CHANGE = re.compile(rf"(?:{'|'.join(_CHANGING)})\s+({_NAME})", re.I | re.M)
 _NOT_TABLES = words("set select directory local lateral unnest table values")
 
 

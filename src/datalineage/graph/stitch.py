@@ -221,6 +221,7 @@ class _Stitcher:
                     if statement.empty and step.inputs == [node]:
                         continue  # `create table next (like t)`, later swapped in for t, says nothing new of t
                 node.steps.append(step)
+                node.kind = "table" if node.kind == "external table" else node.kind
             node.guards += filter(None, map(self.node_of.get, draft.guards))
             node.attached += filter(None, map(self.node_of.get, draft.attached))
 

@@ -120,13 +120,15 @@ def _error(
 
 def _indirect(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> Explanation:
     found = finding.difference
+    if node.kind in ("metric", "saved query") and found.matters:  # Its columns are only our way to bind it.
+        found = Difference(rows=True)
     clauses = [
         f"it loses {some(found.removed)}" * bool(found.removed),
         f"it gains {some(found.added)}" * bool(found.added),
         f"the type of {some(found.retyped)} changes" * bool(found.retyped),
         f"the values of {some(found.changed)} change" * bool(found.changed),
         "the values of its unlisted columns change" * found.unlisted,
-        "its rows change" * found.rows,
+        ("its figures change" if node.kind in ("metric", "saved query") else "its rows change") * found.rows,
         f"it sits below {finding.below.name}, which breaks" if finding.below else "",
     ]
     reason = "; ".join(filter(None, clauses))
@@ -134,6 +136,8 @@ def _indirect(graph: Graph, judgement: Judgement, node: Node, finding: Finding) 
         label = f"via {finding.cause.name}"
     elif found.removed or found.added:
         label = "columns change"
+    elif found.retyped:
+        label = "type changes"
     else:
         label = "rows change" if found.rows else "values change" if found else f"via {judgement.target.name}"
     return Explanation(label, reason, _arrivals(graph, judgement, node, finding), found.columns)

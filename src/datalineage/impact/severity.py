@@ -8,7 +8,7 @@ from datalineage.graph.nodes import Node
 from datalineage.impact.explain import some
 from datalineage.impact.judge import Finding
 from datalineage.models import Severity, SeverityFactor, Verdict
-from datalineage.sources.owners import COMMITTER_LABEL
+from datalineage.models.assets import COMMITTER_LABEL
 
 _LEVELS = ((70, Severity.CRITICAL), (40, Severity.HIGH), (20, Severity.MEDIUM), (1, Severity.LOW))
 

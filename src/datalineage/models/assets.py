@@ -6,6 +6,9 @@ from typing import Any
 
 from datalineage.models.places import Gap, Location
 
+# Marks an owner that nobody declared.
+COMMITTER_LABEL = " (recent committer)"
+
 
 class Role(StrEnum):
     """Why a column is read. The names follow OpenLineage; the first three carry its value."""

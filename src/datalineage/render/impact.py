@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from datalineage.models import AffectedAsset, ImpactReport, Location, Severity, Verdict
+from datalineage.models.assets import COMMITTER_LABEL
 from datalineage.render.plain import clean, count, label, place, tally
 
 _STYLES = {Verdict.BREAKING: "bold red", Verdict.INDIRECT: "yellow", Verdict.UNKNOWN: "magenta", Verdict.SAFE: "green"}
@@ -59,6 +60,13 @@ def _wrapped(text: str, width: int, hang: str = "") -> list[str]:
 def _section(
     report: ImpactReport, verdict: Verdict, items: list[AffectedAsset], width: int, everything: bool
 ) -> Iterator[Text]:
+    standing = [item for item in items if _may_touch_anything(item)]
+    if len(standing) > 1 and not everything:
+        others = [item for item in items if not _may_touch_anything(item)]
+        yield from _section(report, verdict, others, width, everything) if others else ()
+        text = f"{len(standing):,} assets have code that we cannot see, which may touch anything (--all lists them)."
+        yield Text.assemble((f"{verdict.upper():<10}", _STYLES[verdict]), text)
+        return
     # Whatever matters most is never among those that are folded away.
     assets = [item for item in items if item.kind != "test"]
     ranked = sorted(assets, key=lambda item: (not item.critical, item.kind != "exposure"))
@@ -97,9 +105,17 @@ def _section(
         )
 
 
+def _may_touch_anything(item: AffectedAsset) -> bool:
+    """It has no edge to the change, so it would be in every report."""
+    return item.verdict is Verdict.UNKNOWN and not item.direct and len(item.via) == 1 and not item.critical
+
+
 def _cells(item: AffectedAsset) -> tuple[str, str, str, str]:
     kind = item.tool if item.kind in ("model", "table", "view", "query", "job") else f"{item.tool} {item.kind}"
-    owners = ", ".join(item.owners) or ("no owner" if item.verdict is Verdict.BREAKING and item.kind != "test" else "")
+    # A second committer, or any for an asset that needs no fix, would only lengthen the line.
+    guessed = bool(item.owners) and item.owners[0].endswith(COMMITTER_LABEL)
+    shown = item.owners[: item.verdict is not Verdict.INDIRECT] if guessed else item.owners
+    owners = ", ".join(shown) or ("no owner" if item.verdict is Verdict.BREAKING and item.kind != "test" else "")
     name = f"[{kind}] {item.name}" + " (critical)" * item.critical
     return clean(name), clean(label(item)), clean(place(item)), clean(owners)
 

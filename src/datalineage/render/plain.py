@@ -2,7 +2,7 @@
 
 import re
 
-from datalineage.models import AffectedAsset, ImpactReport, Verdict
+from datalineage.models import AffectedAsset, ImpactReport, Location, Verdict
 
 # Escape sequences could rewrite the terminal, and the others reorder or break the line.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -29,4 +29,6 @@ def label(item: AffectedAsset) -> str:
 
 
 def place(item: AffectedAsset) -> str:
-    return str(item.evidence[0]) if item.evidence else item.path
+    """With no line where we only know the file."""
+    first = item.evidence[0] if item.evidence else Location(item.path)
+    return first.path if (first.line, first.column) == (1, 0) else str(first)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
+from datalineage.models.assets import COMMITTER_LABEL
 from datalineage.sources.settings import path_matcher
 from datalineage.sources.snapshot import UnreadableFileError, WorkTree, git
 from datalineage.sources.text import decode
 
-COMMITTER_LABEL = " (recent committer)"
 _PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _SECTION = re.compile(r"\^?\[[^\]]+\](?:\[\d+\])?((?:\s+\S*@\S+)*)\s*")
 _RECENT_COMMITS = 500

@@ -9,6 +9,7 @@ from datalineage.engine.limits import MAX_SQL_BYTES
 from datalineage.engine.mentions import unread
 from datalineage.engine.plan import Script
 from datalineage.engine.request import SqlRequest
+from datalineage.engine.sql.placeholders import LAUNCH_EXAMPLE
 from datalineage.sources.detect import guessed_dialect, stated_dialect
 from datalineage.sources.protocol import Code, Findings, Project
 from datalineage.sources.settings import path_matcher
@@ -40,6 +41,8 @@ class SqlSource:
             return
 
         dialect_of = _dialects(project, findings, documents)
+        if any("${" in document.text and LAUNCH_EXAMPLE.search(document.text) for document in documents):
+            findings.assumptions.append("Placeholders take their values from the launch examples in header comments.")
         placeholders = tuple(sorted(project.settings.placeholders.items()))
         for document in sorted(documents, key=lambda document: _natural(document.path)):
             rules, guessed = dialect_of(document.path)

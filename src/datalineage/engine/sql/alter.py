@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from datalineage.engine import plan
 from datalineage.engine.dialects import words
+from datalineage.engine.sql.commands import holds_another
 from datalineage.engine.sql.fragment import Fragment
 from datalineage.engine.sql.parse import UnreadableError
 from datalineage.engine.sql.tokens import (
@@ -32,6 +33,8 @@ _FILLERS = ("IF", "NOT", "EXISTS")
 
 def lower_alter(spelling: Spelling, tokens: Tokens) -> tuple[list[plan.Statement], list[Fragment]]:
     """What it does, and an UPDATE for each `alter column c type t using expression`."""
+    if holds_another([token.word for token in tokens if not token.depth]):
+        raise UnreadableError("syntax", "a semicolon seems to be missing after its ALTER")
     updates: list[Fragment] = []
     return _alter(spelling, tokens, updates), updates
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -21,6 +22,7 @@ _HARMLESS_OBJECTS = words(
     "FUNCTION PROCEDURE TASK PIPE"
 )
 _OBJECTS = _HARMLESS_OBJECTS | words("TABLE VIEW INDEX TRIGGER POLICY STREAM RULE SYNONYM MODEL")
+_STATEMENT_STARTS = {("INSERT", "INTO"), ("MERGE", "INTO"), ("DELETE", "FROM"), ("CREATE", "TABLE"), ("ALTER", "TABLE")}
 _NAME = r"""(?:\$\{[^{}]*\}|[\w$#]|"[^"]*"|`[^`]*`|\[[^\]]*\]|\.|(?<=\w)-)+"""
 
 
@@ -37,9 +39,21 @@ _TRANSFER = pattern(r"alter schema NAME transfer NAME")
 _DROP = pattern(r"drop (?:\w+ )?(?:table|view) (?:if exists )?(.+?)(?: (?:cascade|restrict|purge|sync|on)\b.*)?")
 
 
+def holds_another(said: Sequence[str]) -> bool:
+    """Whether a query or a write follows the first word, as it does where a semicolon was forgotten."""
+    pairs = set(pairwise(said[1:]))
+    return (
+        ("SELECT" in said and "FROM" in said)
+        or not pairs.isdisjoint(_STATEMENT_STARTS)
+        or ("UPDATE" in said[1:] and "SET" in said and ("ON", "UPDATE") not in pairs)
+    )
+
+
 def command(text: str, said: Sequence[str], start: int, dialect: str) -> list[plan.Statement] | None:
     """What the statement does, or None if it takes the parser to say."""
     first = said[0]
+    if first not in ("GRANT", "REVOKE", "DENY", "SP_RENAME") and holds_another(said):
+        return None
     if first == "SET" and (match := _SEARCH_PATH.fullmatch(text)):
         names = [name.strip(" \t\r\n'") for name in match[1].split(",")]
         return [plan.Use(schemas=tuple(table_name(name) for name in names if "$user" not in name))]

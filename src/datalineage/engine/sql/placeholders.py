@@ -1,6 +1,7 @@
 """Make templated SQL parsable: `${name}`, `{{ name }}` and their kin become their value or a marker."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
@@ -22,10 +23,10 @@ _PLACEHOLDER = re.compile(
 _MARKER = re.compile(r"__placeholder(\d+)__", re.I)
 _BRANCH = re.compile(r"\{%[-+]?\s*(if|elif|else|endif|for|endfor)\b(?:(?!\{%).)*?%\}", re.S)
 _MOST_BRANCHES = 6
-# Where a script gives its own values: a header comment that shows how it is launched
-# (`-d source_table=wmf.pageviews`), Hive's SET, and Jinja's.
-_GIVEN = (
-    re.compile(r"^[ \t]*--[^\n]*?(?:\s-d|--define|--hivevar|--hiveconf)[ \t]+(\w+)=(\S+)", re.M),
+# A header comment that shows how the script is launched: `-d source_table=wmf.pageviews`.
+LAUNCH_EXAMPLE = re.compile(r"(?:\s-d|--define|--hivevar|--hiveconf)[ \t]+(\w+)=(\S+)")
+# Hive's SET, and Jinja's.
+_ASSIGNMENTS = (
     re.compile(r"^[ \t]*set[ \t]+(?:hivevar:|hiveconf:)?(\w+)[ \t]*=[ \t]*([^;\n]+);", re.I | re.M),
     re.compile(r"\{%-?\s*set\s+(\w+)\s*=\s*([\d.]+|'[\w.-]+'|\"[\w.-]+\")\s*-?%\}"),
 )
@@ -61,7 +62,7 @@ def _is_nested(choices: list[list[tuple[int, int]]]) -> bool:
 class Placeholders:
     def __init__(self, text: str, configured: Mapping[str, str]) -> None:
         given: dict[str, set[str | None]] = {}
-        for name, value in (pair for pattern in _GIVEN for pair in pattern.findall(text)) if "{" in text else ():
+        for name, value in _given(text) if "{" in text else ():
             given.setdefault(name, set()).add(_usable(value))
         # A name that is given several values has none that we could rely on.
         self.values = {name: values.pop() for name, values in given.items() if len(values) == 1} | dict(configured)
@@ -94,6 +95,17 @@ class Placeholders:
                 self.names.append(name)
             value = f"__placeholder{self.names.index(name)}__"
         return match.start(), match.end(), value
+
+
+def _given(text: str) -> Iterator[tuple[str, str]]:
+    examples = LAUNCH_EXAMPLE.findall("\n".join(re.findall(r"(?m)^[ \t]*--(.*)", text)))
+    tables = Counter(value.rsplit(".", 1)[-1] for value in {value for _, value in examples})
+    for name, value in examples:
+        # An example's database is often its author's own, so it counts only where it tells two tables apart.
+        table = value.rsplit(".", 1)[-1]
+        yield name, table if tables[table] == 1 and "/" not in value else value
+    for pattern in _ASSIGNMENTS:
+        yield from pattern.findall(text)
 
 
 def _usable(value: str) -> str | None:

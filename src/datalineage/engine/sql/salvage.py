@@ -17,7 +17,8 @@ def without_options(fragment: Fragment, tokens: Tokens) -> Fragment | None:
     if said[0] == "CREATE" and (header := _header(tokens)):
         kind, name, rest = header
         columns, _ = bracketed(rest) if rest and rest[0].word == "(" else ((), rest)
-        query = _query_after(rest, "AS") or (rest if rest and rest[0].word in _QUERY else ())
+        bare = len(rest) > 2 and rest[0].word in _QUERY and (rest[0].word != "WITH" or rest[2].word == "AS")
+        query = rest if bare else _query_after(rest, "AS")  # Spark needs no AS.
         if not query:
             return None
         names = [fragment.text[entry[0].start : entry[0].end] for entry in entries(columns) if not is_constraint(entry)]

@@ -1,5 +1,6 @@
 """A gap is never a `safe`, and taints only what it can touch."""
 
+import pytest
 from projects import item, verdicts
 
 from datalineage.graph import binding
@@ -21,6 +22,12 @@ def test_unparsable_text_is_unknown_for_the_tables_that_it_names(orders):
 def test_one_bad_statement_costs_only_itself(orders):
     orders.sql("create table mart.a as selec id from raw.orders;\ncreate table mart.b as select id from raw.orders;")
     assert orders.drop("raw.orders.note") == {"mart.a": "unknown", "mart.b": "safe"}
+
+
+@pytest.mark.parametrize("first", ["truncate mart.q", "use mart", "drop table mart.x", "alter table mart.q add x int"])
+def test_a_forgotten_semicolon_hides_nothing(orders, first):
+    orders.sql(f"{first}\ninsert into mart.q select note from raw.orders")
+    assert orders.drop("raw.orders.note")["mart.q"] == "unknown"
 
 
 def test_an_error_on_both_sides_is_a_gap_and_not_a_break(orders):
@@ -88,7 +95,8 @@ def test_a_name_that_could_be_either_of_two_tables_is_unknown_for_both(project):
 def test_a_change_under_an_unsettled_name_reaches_the_tables_that_it_may_be(project):
     project.sql(
         "create table t (x int)",
-        "create view one as select x from a.t; create view two as select x from b.t; create view own as select x from t",
+        "create view one as select x from a.t; create view two as select x from b.t",
+        "create view own as select x from t",
     )
     assert project.drop("a.t.x") == {"one": "breaking", "own": "unknown"}
 

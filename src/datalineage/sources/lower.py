@@ -21,6 +21,7 @@ _WORTH_ISOLATING = 60_000
 _BATCH = 40_000
 _MOST_WORKERS = 8
 
+_DECODER = msgspec.msgpack.Decoder(Script)
 _Batch = list[SqlRequest]
 
 
@@ -33,9 +34,15 @@ def lower_all(requests: Sequence[SqlRequest], cache: PlanCache, advance: Callabl
         cache.put(keys[request], plan)
         advance(done, len(missing))
     cache.save()
-    decoder = msgspec.msgpack.Decoder(Script)
     with frames(LOWERING_FRAMES):
-        return [decoder.decode(plans[request]) for request in requests]
+        return [_decoded(request, plans[request]) for request in requests]
+
+
+def _decoded(request: SqlRequest, plan: bytes) -> Script:
+    try:
+        return _DECODER.decode(plan)
+    except RecursionError:
+        return _DECODER.decode(_refused(request, "it is nested too deeply"))
 
 
 def _lowered(requests: _Batch) -> Iterator[tuple[SqlRequest, bytes]]:
@@ -117,10 +124,8 @@ def _lower(request: SqlRequest) -> bytes:
     from datalineage.engine.sql.script import lower_sql
 
     try:
-        script = lower_sql(request)
-        # Less room than the decoder will have, so that whatever is stored can be read back.
-        with frames(LOWERING_FRAMES // 2):
-            return msgspec.msgpack.encode(script)
+        with frames(LOWERING_FRAMES):
+            return msgspec.msgpack.encode(lower_sql(request))
     except RecursionError:
         return _refused(request, "it is nested too deeply")
     except MemoryError:

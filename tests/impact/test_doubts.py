@@ -24,10 +24,12 @@ def test_one_bad_statement_costs_only_itself(orders):
     assert orders.drop("raw.orders.note") == {"mart.a": "unknown", "mart.b": "safe"}
 
 
-@pytest.mark.parametrize("first", ["truncate mart.q", "use mart", "drop table mart.x", "alter table mart.q add x int"])
+@pytest.mark.parametrize("first", ["truncate mart.x", "use mart", "drop table mart.x", "alter table mart.x add x int"])
 def test_a_forgotten_semicolon_hides_nothing(orders, first):
     orders.sql(f"{first}\ninsert into mart.q select note from raw.orders")
-    assert orders.drop("raw.orders.note")["mart.q"] == "unknown"
+    orders.sql(f"{first} insert into mart.r select note from raw.orders")
+    found = orders.drop("raw.orders.note")
+    assert (found["mart.q"], found["mart.r"]) == ("breaking", "unknown")
 
 
 def test_an_error_on_both_sides_is_a_gap_and_not_a_break(orders):
@@ -67,6 +69,13 @@ def test_wholly_dynamic_sql_can_touch_anything_until_it_is_waived(orders):
     assert list(orders.drop("raw.orders.note").values()) == ["unknown"]
     orders.write("datalineage.toml", 'waive = ["run.sql"]')
     assert orders.drop("raw.orders.note") == {}
+
+
+def test_dynamic_sql_with_a_known_schema_touches_only_that_schema(orders):
+    orders.dialect = "postgres"
+    body = "execute format('insert into mart.q select * from raw.%I', t); execute format('grant all on %I to x', t)"
+    orders.sql("create table other.t (x int)", f"do $$ begin {body}; end $$")
+    assert (orders.drop("raw.orders.note"), orders.drop("other.t.x")) == ({"mart.q": "unknown"}, {})
 
 
 def test_a_placeholder_taints_only_where_it_could_be_a_column(orders):

@@ -27,6 +27,12 @@ def test_a_break_points_into_the_model_file_not_the_compiled_sql(dbt):
     ]
 
 
+def test_a_break_inside_a_loop_points_at_the_sql_not_at_the_loop(dbt):
+    raw = f"select\n{{% for status in all %}}\nsum(status = '{{{{ status }}}}'),\n{{% endfor %}}\n1 from {ORDERS}"
+    dbt.model("m", raw, compiled=f"select\n\nsum(status = 'a') as a,\n\nsum(status = 'b') as b,\n\n1 from {ORDERS}")
+    assert [(p.line, p.column) for p in item(dbt.impact("raw.orders.status"), "m").evidence] == [(3, 5)]
+
+
 def test_an_ephemeral_model_is_an_asset_of_its_own(dbt):
     dbt.model("e", f"select id, note from {ORDERS}", config={"materialized": "ephemeral"}, relation_name=None)
     inlined = f"with __dbt__cte__e as (select id, note from {ORDERS}) select id from __dbt__cte__e"

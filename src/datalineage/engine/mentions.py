@@ -49,6 +49,11 @@ def unread(text: str, kind: str, reason: str, remedy: str, start: int = 0, anyth
     )
 
 
+def is_dynamic(keys: tuple[str, ...]) -> bool:
+    """Nothing is known of the table's name, or of its schema's."""
+    return "${" in keys[-1] and not re.sub(r"\$\{[^{}]*\}|[\W_]", "", "".join(keys[-2:]))
+
+
 def table_name(text: str, start: int = 0) -> TableName:
     """Reads a dotted name in any quoting style, ignoring case."""
     text = text.replace("`", "")  # BigQuery quotes all parts at once

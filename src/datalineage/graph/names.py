@@ -5,17 +5,11 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from datalineage.engine.dialects import folded
-from datalineage.engine.plan import TableName
 from datalineage.graph.nodes import Node
 
 Keys = tuple[str, ...]
 
 _DEFAULT_SCHEMAS = ("public", "main", "dbo", "default")
-
-
-def is_dynamic(name: TableName) -> bool:
-    """Nothing is known of the table's own name."""
-    return not re.sub(r"\$\{[^{}]*\}|[\W_]", "", name.keys[-1]) and "${" in name.keys[-1]
 
 
 def is_pattern(key: str) -> bool:

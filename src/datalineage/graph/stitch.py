@@ -5,8 +5,9 @@ from pathlib import PurePosixPath
 
 from datalineage.engine import plan
 from datalineage.engine.dialects import folded
+from datalineage.engine.mentions import is_dynamic
 from datalineage.engine.plan import TableName
-from datalineage.graph.names import Keys, Names, compatible, is_dynamic, is_pattern
+from datalineage.graph.names import Keys, Names, compatible, is_pattern
 from datalineage.graph.nodes import Node, Step
 from datalineage.graph.scripts import Draft, play
 from datalineage.sources.protocol import Code, Declared
@@ -76,7 +77,7 @@ class _Stitcher:
         return node
 
     def _table(self, name: TableName, kind: str, code: Code) -> Node:
-        if is_dynamic(name):
+        if is_dynamic(name.keys):
             node = self._job(code, "job" if kind != "external table" else kind, name)
             node.may_be_anything = True
             return node
@@ -117,7 +118,7 @@ class _Stitcher:
             node.internal = True
             return node
         name = draft.names[0]
-        known = None if is_dynamic(name) else (self.functions if name.function else self.tables).same(name.keys)
+        known = None if is_dynamic(name.keys) else (self.functions if name.function else self.tables).same(name.keys)
         return known or self._table(name, draft.kind, draft.code)
 
     def _query_file(self, draft: Draft) -> Node:
@@ -141,7 +142,7 @@ class _Stitcher:
             return self.functions.match(name.keys)[0]
         if code.asset and (dependency := self._dependency(code.asset, name.keys)):
             return dependency
-        if is_dynamic(name):
+        if is_dynamic(name.keys):
             return self._unknown(draft, [])
         if is_pattern(name.keys[-1]):
             exact, shards = self.tables.same(name.keys), self.tables.like(name.keys)
@@ -228,7 +229,7 @@ class _Stitcher:
     def _mentioned(self, keys: Keys, by_name: dict[str, list[Node]]) -> list[Node]:
         """A dotted word may also go on into a column: `raw.orders.id`."""
         if is_pattern(keys[-1]):
-            known = keys[-1].strip("*") and not is_dynamic(TableName(keys, keys))
+            known = keys[-1].strip("*") and not is_dynamic(keys)
             return self.tables.like(keys) if known else []
         found = [*self.tables.ending_in(keys), *self.functions.ending_in(keys)]
         return found + (

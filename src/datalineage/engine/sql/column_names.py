@@ -25,7 +25,11 @@ def default_name(lowering: Lowering, node: exp.Expr, expr: plan.Expr, number: in
         if isinstance(inner, exp.Select) and inner.selects and inner.selects[0].output_name:
             return lowering.made_up(inner.selects[0].output_name)
         if isinstance(inner, exp.Func) and not isinstance(inner, exp.Binary):
-            called = re.match(r"\w+", inner.sql("postgres"))
+            # As it is written, since the parser gives `date_part` and `extract` one node.
+            written = inner.meta.get("start")
+            called = re.compile(r"\w+").match(
+                *(lowering.fragment.text, written) if written else (inner.sql("postgres"),)
+            )
             return lowering.made_up(called[0].lower() if called else "?column?")
     elif isinstance(node, exp.JSONExtract) and dialect == "databricks":
         return lowering.made_up(re.split(r"\W+", node.expression.sql().strip("'"))[-1])

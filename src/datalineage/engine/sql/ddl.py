@@ -17,6 +17,8 @@ def lower_create(lowering: Lowering, node: exp.Create) -> None:
     if isinstance(node.this, exp.Index):
         _index(lowering, node.this)
         return
+    if node.kind == "TRIGGER":
+        raise UnreadableError("unsupported", "its trigger's function may read any column of the row")
     if node.kind not in ("TABLE", "VIEW"):
         raise UnreadableError("unsupported", f"CREATE {node.kind} is not supported")
     table = node.this.this if isinstance(node.this, exp.Schema) else node.this

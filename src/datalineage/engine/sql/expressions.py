@@ -103,6 +103,8 @@ def _column(lowering: Lowering, node: exp.Column) -> plan.Expr:
         ref = reference(lowering, [*qualifier, this], bool(keyword))
         return variable(lowering, ref) if lowering.held else ref
     if isinstance(this, exp.Star):
+        if qualifier and (key := lowering.key(qualifier[0])) in lowering.variables and key not in lowering.aliases:
+            return _star(lowering, this, of=variable(lowering, reference(lowering, qualifier)))
         return _star(lowering, this, tuple(lowering.key(part) for part in qualifier))
     inner = lower_expr(lowering, this)
     if not qualifier:

@@ -120,7 +120,7 @@ class Reader:
             inside = probes(text, tokens, self.records - {"new", "old"} if len(tokens) == 2 else self.records)
             self.found += (replace(piece, kind="statement") if returned else piece for piece in inside)
             return True
-        elif first in _STATEMENTS or not (self.declaring or ":=" in said or said[1:2] == ["="]):
+        elif first in _STATEMENTS or not (self.declaring or _assigns(tokens)):
             return False
         for part in parts:
             self._assign(text, part)
@@ -233,7 +233,7 @@ class Reader:
         self._leave(text)
         name, rest = dotted(skip(tokens, "IF", "NOT", "EXISTS"))
         self.found.append(Piece("enter", text_of(text, name)))
-        self.variables.update(("new", "old"))
+        self.variables.update(("new", "old", name[-1].word.lower()))  # `my_function.my_argument`
         self.in_routine = True
         return rest
 
@@ -293,6 +293,10 @@ class Reader:
             known = self.strings.known_text(text, argument)
             self.found.append(Piece("dynamic", Fragment(known, lambda _: text.origin(tokens[0].start))))
         return ()
+
+
+def _assigns(tokens: Tokens) -> bool:
+    return any(token.word in (":=", "=", "[") for token in dotted(tokens)[1][:1])
 
 
 def _names(tokens: Tokens) -> list[str]:

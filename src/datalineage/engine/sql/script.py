@@ -10,7 +10,7 @@ from sqlglot import exp
 from datalineage.engine import plan
 from datalineage.engine.dialects import dialect
 from datalineage.engine.limits import LOWERING_FRAMES, frames
-from datalineage.engine.mentions import table_name, unread
+from datalineage.engine.mentions import is_dynamic, table_name, unread
 from datalineage.engine.request import SqlRequest
 from datalineage.engine.sql.alter import lower_alter
 from datalineage.engine.sql.commands import command
@@ -28,7 +28,7 @@ from datalineage.engine.sql.queries import lower_query
 from datalineage.engine.sql.respell import respelled
 from datalineage.engine.sql.salvage import declared_table, without_options
 from datalineage.engine.sql.sources import scan
-from datalineage.engine.sql.split import with_semicolons
+from datalineage.engine.sql.split import run_together, with_semicolons
 from datalineage.engine.sql.tokens import Spelling
 
 _REMEDIES = {
@@ -38,8 +38,9 @@ _REMEDIES = {
 }
 _HARMLESS_DYNAMIC = re.compile(
     r"\s*(?:grant|revoke|truncate|analy[sz]e|vacuum|refresh|drop|comment|set|use|call|reindex"
-    r"|(?:create|alter)\s+(?:unique\s+)?(?:index|schema|role|user|sequence|database|session|warehouse))\b",
-    re.I,
+    r"|(?:create|alter)\s+(?:unique\s+)?(?:index|schema|role|user|sequence|database|session|warehouse)"
+    r"|alter\s+table\s.{1,200}\s(?:attach|detach|owner)|create\s+table\s.{1,200}\spartition\s+of)\b",
+    re.I | re.S,
 )
 
 
@@ -96,10 +97,23 @@ class _Script:
             reason = f"its body is written in {piece.words[0].lower()}"
             return [unread(text, "language", reason, _REMEDIES["unsupported"], start)]
         if piece.kind == "dynamic" or re.fullmatch(r"\$\{[^{}]*\}", text):
-            return [] if _HARMLESS_DYNAMIC.match(text) else [_dynamic(text, start)]
+            kept = [part for part in text.split(";") if part.strip() and not _HARMLESS_DYNAMIC.match(part)]
+            return [_dynamic(";".join(kept), start)] if kept or not text.strip() else []
         plainer = respelled(fragment, piece.words)
         known = command(text, piece.words, start, self.rules.name) if plainer is fragment else None
-        return self._lower(plainer, "result", variables) if known is None else known
+        statements = self._lower(plainer, "result", variables) if known is None else known
+        if any(isinstance(statement, plan.Unread) and statement.kind == "syntax" for statement in statements):
+            return self._apart(fragment, variables) or statements
+        return statements
+
+    def _apart(self, fragment: Fragment, variables: Set[str]) -> list[plan.Statement]:
+        """Several statements with no semicolons between them, if each can then be read."""
+        parted = run_together(fragment, lex(fragment.text, self.rules.name))
+        pieces = Reader(self.rules.name).read(parted) if parted is not fragment else []
+        statements = (
+            [statement for piece in pieces for statement in self._piece(piece, variables)] if pieces[1:] else []
+        )
+        return [] if any(isinstance(statement, plan.Unread) for statement in statements) else statements
 
     def _probe(self, piece: Piece, variables: Set[str]) -> list[plan.Statement]:
         """Its result is a hidden table, which the variables that it fills then stand for."""
@@ -182,9 +196,9 @@ def _dynamic(text: str, start: int) -> plan.Unread:
     remedy = "Write the SQL out, or waive this file in datalineage.toml."
     found = unread(text, "dynamic", "its SQL is put together at run time", remedy, start)
     names = found.reads + found.targets
-    if names and not any(name.parts[-1].startswith("${") for name in names):
+    if names and not any(is_dynamic(name.keys) for name in names):
         return found
-    targets = tuple(name for name in found.targets if not name.parts[-1].startswith("${"))
+    targets = tuple(name for name in found.targets if not is_dynamic(name.keys))
     return replace(
         found, anything=True, targets=targets, reason="its SQL, tables included, is put together at run time"
     )

@@ -10,6 +10,7 @@ from datalineage.engine.sql.lexer import BATCH_END, Token
 _DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)[ \t\r]*$", re.I | re.M)
 _PSQL_COPY = re.compile(r"^[ \t]*(\\)copy\b[^\n]*()$", re.I | re.M)
 _CHANGES = words("INSERT UPDATE DELETE MERGE")
+_OPENERS = _CHANGES | words("SELECT WITH CREATE ALTER DROP TRUNCATE GRANT")
 _TSQL_STARTS = _CHANGES | words(
     "SELECT WITH CREATE ALTER DROP TRUNCATE SET DECLARE EXEC EXECUTE IF ELSE WHILE BEGIN END PRINT RETURN USE COMMIT "
     "ROLLBACK RAISERROR THROW OPEN CLOSE FETCH DEALLOCATE GRANT REVOKE DENY WAITFOR BREAK CONTINUE GOTO DBCC"
@@ -45,6 +46,13 @@ def chunks(tokens: Sequence[Token], dialect: str) -> Iterator[Sequence[Token]]:
             if token.word == BATCH_END:
                 yield [token]
             start = index + 1
+
+
+def run_together(fragment: Fragment, tokens: Sequence[Token]) -> Fragment:
+    """Puts in the semicolons that a file which is run by hand, a statement at a time, tends to lack."""
+    starts = (chunk[0] for chunk in list(_unterminated(tokens))[1:])
+    cuts = [t.start for t in starts if t.word in _OPENERS and fragment.text[t.start - 1] == "\n"]
+    return fragment.rewritten([(cut, cut, ";") for cut in cuts])
 
 
 def _unterminated(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:

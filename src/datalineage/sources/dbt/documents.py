@@ -11,6 +11,9 @@ from datalineage.sources.text import Document
 ReadFile = Callable[[str], str | None]
 
 _LONGEST_ALIGNED = 6_000
+_COMMENT = re.compile(r"--.*|\{#.*?#\}")
+_JINJA = re.compile(rf"{_COMMENT.pattern}|\{{[{{%].*?(?:[}}%]\}}|$)")
+_EXPRESSION = re.compile(r"\{\{.*?(?:\}\}|$)")
 
 
 def _word(text: str) -> re.Pattern[str]:
@@ -62,18 +65,19 @@ class Compiled(Document):
         if len(candidates) == 1 and (written := source.line(candidates[0])).strip() == code.strip():
             shift = len(written) - len(written.lstrip()) - len(code) + len(code.lstrip())
             return source.at(candidates[0], column + shift, end - start)
-        word, exact = _word(self.text[start:end]), re.compile(re.escape(self.text[start:end] or "\0") + r"(?!\w)")
-        everywhere = range(source.text.count("\n") + 1)
-        searches = (
-            (exact, candidates),
-            (word, candidates),
-            (re.compile(r"\{\{.*?(?:\}\}|$)"), candidates),
-            (word, everywhere),
-        )
-        for pattern, lines in searches:
+        word, everywhere = _word(self.text[start:end]), range(source.text.count("\n") + 1)
+        exact = re.compile(r"(?<![\w$])" + re.escape(self.text[start:end] or "\0") + r"(?!\w)")
+        # A loop's variable may be named like the column, so plain SQL comes before a macro's argument.
+        for pattern, lines, masked in (
+            (exact, candidates, _JINJA),
+            (word, candidates, _JINJA),
+            (word, candidates, _COMMENT),
+            (_EXPRESSION, candidates, _COMMENT),
+            (word, everywhere, _JINJA),
+            (word, everywhere, _COMMENT),
+        ):
             for number in lines:
-                text = source.line(number)
-                if (match := pattern.search(text)) and "--" not in text[: match.start()]:
+                if match := pattern.search(masked.sub(lambda part: " " * len(part[0]), source.line(number))):
                     return source.at(number, match.start(), len(match[0]))
         return source.at(min(candidates.start, everywhere[-1]), 0, 0)
 

@@ -92,7 +92,7 @@ def test_the_report_has_lines_owners_and_the_dashboard(built):
     )
     assert item(report, "board").via == ["orders", "stg", "paid", "totals", "best"]
     assert report.has_critical_path_impact
-    assert str(item(built.impact("orders.status"), "history").evidence[0]) == "snapshots/history.sql:2"
+    assert str(item(built.impact("orders.status"), "history").evidence[0]) == "snapshots/history.sql:3"
     assert str(item(built.impact("orders.note"), "not_null_stg_note").evidence[0]) == "models/schema.yml:8"
 
 

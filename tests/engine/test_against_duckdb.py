@@ -54,16 +54,20 @@ def check_verdicts(db, query, table, column):
     taken = next(name for name in ("d", "c") if name not in TABLES[table])
     changes["rename_column", taken] = f"alter table stg.{table} rename {column} to {taken}"
     with tempfile.TemporaryDirectory() as folder:
-        project = Project(Path(folder))
+        project = Project(Path(folder, "with ddl"))
         project.sql(DDL, f"create table mart.q as {query}")
         client = project.client
         assert client.scan().gaps == [], query
+        blind = Project(Path(folder, "without ddl"))
+        blind.sql(f"create table mart.q as {query}")
         for (change, to), statement in changes.items():
             after = result(db, query, statement)
             verdict = verdicts(client.get_impact(f"stg.{table}", change, column, to)).get("mart.q", "safe")
             # The same rows on this data do not prove that nothing changed, so either word may be right.
             allowed = {"breaking"} if after is None else {"indirect"} if after != before else {"safe", "indirect"}
             assert verdict in allowed, f"{statement}\n{query}"
+            if after != before and to != taken:
+                assert blind.client.get_impact(f"stg.{table}", change, column, to).all_affected, f"{statement}\n{query}"
             if column not in query.replace("(", " ").replace(")", " ").replace(".", " ").replace(",", " ").split():
                 assert verdict == "safe" or "*" in query or "natural" in query or to == taken, f"{statement}\n{query}"
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from datalineage.engine.dialects import folded
-from datalineage.engine.schema import Column, Schema
+from datalineage.engine.schema import Column, Schema, any_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +76,7 @@ def _by_key(schema: Schema) -> dict[str, list[Column]]:
     columns: dict[str, list[Column]] = {}
     for column in schema.columns:
         columns.setdefault(column.key, []).append(column)
-    for rest in schema.rests:
-        for key, edited in rest.edits:
-            columns.setdefault(key, [edited] if edited else [])
+    for key in dict.fromkeys(key for rest in schema.rests for key, _ in rest.edits if key not in columns):
+        edited = any_of([column for rest in schema.rests for own, column in rest.edits if own == key])
+        columns[key] = [edited] if edited else []
     return columns

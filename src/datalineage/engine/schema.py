@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -29,12 +29,19 @@ class Rest(Struct, frozen=True, gc=False):
 
     `edits` are columns that a change altered, or (None) removed. `hidden` ones were left out by the code.
     A `weak` rest is only a possibility, such as the fields of a value that may not be a struct at all.
+    `unsure` ones are left only if another table that we cannot see into has them too.
     """
 
     fingerprint: Fingerprint
     edits: tuple[tuple[str, Column | None], ...] = ()
     hidden: frozenset[str] = frozenset()
     weak: bool = False
+    unsure: frozenset[str] = frozenset()
+
+    def column(self, key: str) -> Column | None:
+        """What it holds under a name, in any letter case. None if that was removed."""
+        edits = (column for own, column in self.edits if folded(own) == folded(key))
+        return next(edits, stored_column(self.fingerprint, key, folded(key), ""))
 
 
 class Schema(Struct, frozen=True, gc=False):
@@ -46,6 +53,10 @@ class Schema(Struct, frozen=True, gc=False):
         """Exactly, or else in another letter case."""
         exact = next((column for column in self.columns if column.key == key), None)
         return exact or next((column for column in self.columns if folded(column.key) == folded(key)), None)
+
+    def unlisted(self, key: str) -> list[Column | None]:
+        """The column as each of the rests may hold it."""
+        return [rest.column(key) for rest in self.rests if key not in rest.hidden]
 
 
 def stored_column(table: str, key: str, name: str, type_: str, depth: int = 0) -> Column:
@@ -84,6 +95,15 @@ def restamp(column: Column, *causes: str) -> Column:
     """The column, and each of its fields, now also depends on `causes`."""
     members = column.members and restamp_all(column.members, *causes)
     return replace(column, fingerprint=mix("also", column.fingerprint, *causes), members=members)
+
+
+def any_of(versions: Sequence[Column | None]) -> Column | None:
+    """A column that is one of several. It is gone if any of them is."""
+    present = [column for column in versions if column]
+    if not present or len(present) < len(versions):
+        return None
+    others = sorted({column.fingerprint for column in present[1:]})
+    return restamp(present[0], *others) if others else present[0]
 
 
 def restamp_rest(rest: Rest, *causes: str) -> Rest:
@@ -131,14 +151,19 @@ def _edit_column(table: str, column: Column, edit: ColumnEdit) -> Column | None:
 
 def _edit_rest(table: str, schema: Schema, edit: ColumnEdit) -> Schema:
     key = edit.name.key
-    new = _edit_column(table, stored_column(table, key, edit.name.text, ""), edit)
+    old = any_of(schema.unlisted(key)) or stored_column(table, key, edit.name.text, "")
+    new = _edit_column(table, replace(old, key=key, name=edit.name.text), edit)
     renamed = new is not None and new.key != key
     entry = (key, None if renamed else new)
     # The table has this column, so it no longer matters which of its unlisted parts holds it.
-    rests = [replace(rest, hidden=rest.hidden | {key}) for rest in schema.rests]
-    if rests:
-        first = schema.rests[0]
-        rests[0] = replace(first, edits=(*(e for e in first.edits if e[0] != key), entry), weak=False)
+    rests = [replace(rest, edits=tuple(e for e in rest.edits if folded(e[0]) != folded(key))) for rest in schema.rests]
+    holder = next((rest for rest in rests if key not in rest.hidden), None)
+    rests = [
+        replace(rest, edits=(*rest.edits, entry), weak=False)
+        if rest is holder
+        else replace(rest, hidden=rest.hidden | {key})
+        for rest in rests
+    ]
     columns = (*schema.columns, new) if new and renamed and rests else schema.columns
     return Schema(columns, tuple(rests), schema.rows)
 

@@ -8,17 +8,10 @@ from msgspec.structs import replace
 from datalineage.engine import plan, schema, types
 from datalineage.engine.bind.context import Binding, Level, Problem
 from datalineage.engine.bind.queries import bind_query
-from datalineage.engine.bind.tables import (
-    BoundWrite,
-    Input,
-    bind_alter,
-    bind_change,
-    bind_definition,
-    merged,
-    with_causes,
-    with_changes,
-)
+from datalineage.engine.bind.tables import BoundWrite, Input, bind_alter, bind_change, bind_definition
 from datalineage.engine.bind.values import ROWS, Relation, scanned
+from datalineage.engine.bind.writers import merged, with_causes, with_changes
+from datalineage.engine.dialects import folded
 from datalineage.engine.fingerprint import digest
 from datalineage.engine.limits import TooWideError
 from datalineage.engine.schema import Schema
@@ -35,6 +28,7 @@ class Bound:
     schema: Schema | None
     writes: list[tuple[Step, BoundWrite]] = field(default_factory=list)
     observed: bool = False
+    defined: dict[Step, Schema] = field(default_factory=dict)
     _scans: dict[bool, Relation] = field(default_factory=dict)
 
     def scan(self, table: str, any_case: bool) -> Relation | None:
@@ -87,7 +81,32 @@ def _skipping(filled: tuple[plan.Name, ...], write: plan.Write) -> plan.Write:
     return replace(write, fixed=write.fixed + filled) if filled and by_position else write
 
 
-def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
+def _lost(base: Bound, bound: Bound) -> set[str]:
+    """The columns that one of several definitions no longer yields."""
+    pairs = ((old, bound.defined[step]) for step, old in base.defined.items() if step in bound.defined)
+    return {
+        folded(own.key)
+        for old, new in pairs
+        for own in old.columns
+        if not new.column(own.key) and not any(new.unlisted(own.key))
+    }
+
+
+def _stranded(node: Node, step: Step) -> BoundWrite | None:
+    """A write to a table that is gone fails, unless it goes with the code that creates the table."""
+    write = step.statement
+    if not isinstance(write, plan.Write) or write.effect not in ("insert", "update", "delete") or step.code.asset:
+        return None
+    if step.early or any(other.defines and other.code is step.code for other in node.steps):
+        return None
+    binding = Binding(node.rules, (), bind_query)
+    span = (write.target.start, write.target.end) if write.target else (write.start, write.start)
+    binding.note(Level.ERROR, "table", node.id, span, f"it writes {node.name}, which is gone")
+    return BoundWrite(binding, write.start)
+
+
+def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None) -> Bound:
+    """`base` is the node as it is bound without the change, if there is one."""
     bound = Bound(None)
     bound.observed = any(other.observed for other in map(lookup, node.bound_inputs) if other)
 
@@ -105,7 +124,10 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
         return [(entry[0].id, entry[1].scan(entry[0].id, any_case)) if entry else ("", None) for entry in found]
 
     def change(current: Schema, steps: list[Step]) -> Schema:
-        own = Bound(schema.symbolic(node.id, current)) if any(node in step.inputs for step in steps) else None
+        own = None
+        if any(node in step.inputs for step in steps):
+            # An early step runs once, on the table as it then is, and what it reads may be gone by the end.
+            own = Bound(current if steps[0].early else schema.symbolic(node.id, current))
         writes = [
             (step, bind_change(node.id, current, _skipping(filled, step.statement), step.code.rules, inputs(step, own)))
             for step in steps
@@ -116,18 +138,17 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
 
     # In a cycle, a definition that needs none of the others gives the first shape.
     ready = [step for step in definitions if all(lookup(other) for other in step.inputs if other)]
-    schemas = []
     for step in ready or definitions:
         assert isinstance(step.statement, plan.Write)
-        result, write = bind_definition(
+        bound.defined[step], write = bind_definition(
             node.id, step.statement, step.code.rules, inputs(step), lambda: listed_schema(node)
         )
-        schemas.append(result)
         bound.writes.append((step, write))
+    schemas = list(bound.defined.values())
     if not schemas or any(unread.defines for _, unread in node.unread()):
         schemas.append(outside_schema(node))
         bound.observed = bound.observed or not schemas[-1].rests
-    current = merged(schemas)
+    current = merged(schemas, _lost(base, bound) if base and len(schemas) > 1 else ())
 
     others = [step for step in node.steps if not step.defines]
     for step in sorted(others, key=lambda step: not any(step.code is d.code for d in definitions)):
@@ -144,4 +165,6 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None) -> Bound:
     bound.schema = edit(current) if edit else current
     if bound.schema is not None:
         bound.schema = change(bound.schema, [step for step in others if not step.early])
+    else:
+        bound.writes += [(step, failed) for step in others if (failed := _stranded(node, step))]
     return bound

@@ -6,8 +6,8 @@ columns in the cycle that can reach it, so that a difference anywhere spreads as
 
 from collections.abc import Mapping
 
-from datalineage.engine.bind.tables import with_causes
 from datalineage.engine.bind.values import REST, ROWS
+from datalineage.engine.bind.writers import with_causes
 from datalineage.engine.fingerprint import digest
 from datalineage.engine.schema import Schema, symbolic
 from datalineage.graph.binding import Bound, Edit, Lookup, bind_node
@@ -19,7 +19,7 @@ _MOST_ROUNDS = 6
 _Part = tuple[str, str]
 
 
-def bind_cycle(nodes: list[Node], outside: Lookup, edits: Mapping[Node, Edit]) -> dict[Node, Bound]:
+def bind_cycle(nodes: list[Node], outside: Lookup, edits: Mapping[Node, Edit], base: Lookup) -> dict[Node, Bound]:
     members = set(nodes)
 
     def shaped_by(node: Node) -> list[Node]:
@@ -32,7 +32,7 @@ def bind_cycle(nodes: list[Node], outside: Lookup, edits: Mapping[Node, Edit]) -
         settled = True
         for node in ordered:
             results[node] = bound = bind_node(
-                node, lambda n: symbols.get(n) if n in members else outside(n), edits.get(node)
+                node, lambda n: symbols.get(n) if n in members else outside(n), edits.get(node), base(node)
             )
             shape = bound.schema and symbolic(node.id, bound.schema)
             if node not in symbols or symbols[node].schema != shape:

@@ -140,7 +140,7 @@ def problem_gap(step: Step, problem: Problem, asset: Node) -> Gap:
         kind, remedy = "binding", "Fix the code, or bring the input's DDL or catalog up to date."
     else:
         kind, remedy = "schema", "Qualify the name, or add the tables' DDL or a catalog."
-    reason = problem.message or f"{folded(problem.name)} may belong to a table whose columns are not known"
+    reason = problem.message or f"the name {folded(problem.name)} may belong to a table whose columns are not known"
     return Gap(place.path, place.line, kind, reason, remedy, asset.name)
 
 
@@ -160,5 +160,6 @@ def name_gap(node: Node) -> Gap | None:
             "Give its value under [placeholders] in datalineage.toml.",
             node.name,
         )
-    reason = f"{name} may be {' or '.join(sorted(other.name for other in node.may_be)[:3])}"
+    meanings = sorted(f"the temporary table in {n.path}" if n.internal else n.name for n in node.may_be)
+    reason = f"the name {name} may mean {' or '.join(meanings[:3])}"
     return Gap(place.path, place.line, "name", reason, "Spell the table's name the same way everywhere.", node.name)

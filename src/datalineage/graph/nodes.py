@@ -102,7 +102,8 @@ class Node:
     @cached_property
     def possible_parents(self) -> list[Node]:
         """The assets that only unread text names, or that its own name may stand for."""
-        found = (other for node in self.family for other in (*node.mentioned(), *node.may_be))
+        found = [other for node in self.family for other in (*node.mentioned(), *node.may_be)]
+        found += [parent for other in self.may_be if other.internal for parent in other.parents]
         return [n for n in dict.fromkeys(found) if not n.internal and n is not self and n not in self.parents]
 
     def unread(self) -> Iterator[tuple[Step, plan.Unread]]:

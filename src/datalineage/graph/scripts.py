@@ -12,12 +12,15 @@ from datalineage.engine.plan import TableName
 from datalineage.graph.nodes import Step
 from datalineage.sources.protocol import THIS, Code
 
+_TEMPORARY_SCHEMAS = ("_session", "pg_temp", "temp", "tempdb", "global_temp")
+
 
 @dataclass(eq=False, slots=True)
 class Draft:
     """A table as one script sees it. `names` are the ways to qualify it, in the order of the search path.
 
-    One that the script `creates` and does not leave behind is `internal`.
+    One that the script `creates` and does not leave behind is `internal`. If no table has any of its
+    names, it is its `fallback`, which the script created further along the search path.
     """
 
     names: tuple[TableName, ...]
@@ -30,6 +33,7 @@ class Draft:
     guards: list[Draft] = field(default_factory=list)
     attached: list[Draft] = field(default_factory=list)
     only_renamed: bool = False
+    fallback: Draft | None = None
 
 
 class _Player:
@@ -61,8 +65,10 @@ class _Player:
     def local(self, name: TableName) -> Draft | None:
         if name.keys == (THIS,):
             return self.own
-        bare = name.keys[-1:] if name.keys[0] in ("_session", "pg_temp", "temp", "tempdb", "global_temp") else name.keys
-        keys = (_key(replace(name, keys=bare)), *map(_key, self.qualified(name)))
+        temporary = self.live.get(name.keys[-1:]) if name.keys[0] in _TEMPORARY_SCHEMAS else None
+        if temporary and temporary.internal:
+            return temporary
+        keys = (_key(name), *map(_key, self.qualified(name)))
         return next((self.live[key] for key in keys if key in self.live), None)
 
     def table(self, name: TableName) -> Draft:
@@ -73,6 +79,13 @@ class _Player:
         if key not in self.foreign:
             self.foreign[key] = self.add(Draft(names, self.code))
         return self.foreign[key]
+
+    def source(self, name: TableName) -> Draft:
+        found, names = self.table(name), self.qualified(name)
+        keys = list(map(_key, names))
+        if found.creates and found.names and not name.function and _key(found.names[0]) in keys[1:]:
+            return self.add(Draft(names[: keys.index(_key(found.names[0]))], self.code, fallback=found))
+        return found
 
     def create(self, name: TableName, temporary: bool, kind: str) -> Draft:
         names = (name,) if temporary else self.qualified(name)[:1]
@@ -114,7 +127,7 @@ class _Player:
             case plan.Alter():
                 draft = self.table(statement.target)
                 for step, _ in draft.steps:
-                    step.early = True
+                    step.early = step.early or self.code.sequence is not None or _predates(step, statement)
                 self.attach(draft, statement, [])
             case plan.Rename():
                 self.rename(statement)
@@ -128,7 +141,7 @@ class _Player:
                 self.routine, self.probes = statement.name, []
 
     def write(self, write: plan.Write) -> None:
-        inputs = [self.table(name) for name in write.reads]
+        inputs = [self.source(name) for name in write.reads]
         if write.effect == "probe":
             draft = self.add(Draft((), self.code, creates=True, internal=True))
             if write.target:
@@ -152,7 +165,10 @@ class _Player:
         self.attach(draft, write, inputs)
         # Rows that are spelled out beside the table's DDL are a part of it.
         seeded = draft.creates and write.effect == "insert" and all(name.function for name in write.reads)
-        draft.steps[-1][0].early = seeded or write.effect == "index"
+        # A migration's backfill has run, and will not run again.
+        filled = self.code.sequence is not None and not self.routine and write.effect in ("insert", "update", "delete")
+        filled = filled and all(source is draft or source.names[0].function for source in inputs if source.names)
+        draft.steps[-1][0].early = seeded or filled or write.effect == "index"
 
     def unread(self, unread: plan.Unread) -> None:
         locals_ = {key[-1]: draft for key, draft in self.live.items() if draft.internal}
@@ -184,6 +200,13 @@ class _Player:
                 copy = self.create(target, False, "table")
                 copy.only_renamed = True
                 self.attach(copy, plan.Write("define", target, query, (source,), rename.start, rename.start), inputs)
+
+
+def _predates(step: Step, alter: plan.Alter) -> bool:
+    """Whether a step needs the columns as they were before an ALTER that follows it."""
+    write = step.statement
+    by_position = isinstance(write, plan.Write) and write.effect == "insert" and not write.columns
+    return by_position or any(edit.action != "add" for edit in alter.edits)
 
 
 def _key(name: TableName) -> tuple[str, ...]:

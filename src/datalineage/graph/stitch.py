@@ -1,5 +1,6 @@
 """Stitch what the sources found into nodes, by settling every table name."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -35,6 +36,8 @@ class _Stitcher:
         self.node_of: dict[Draft, Node | None] = {}
         self.readers: dict[Draft, list[Draft]] = {}
         self.spellings: dict[str, set[Keys]] = {}
+        self.id_counts = Counter[str]()
+        self.temporary: dict[Keys, list[Node]] = {}
         for draft in drafts:
             for _, inputs in draft.steps:
                 for source in inputs:
@@ -69,8 +72,9 @@ class _Stitcher:
         self._move_steps()
 
     def _add(self, uid: str, name: str, kind: str, code: Code, relation: TableName | None = None) -> Node:
+        self.id_counts[uid] += 1
         if uid in self.nodes:
-            uid += f"#{len(self.nodes)}"
+            uid += f"#{self.id_counts[uid]}"
         node = self.nodes[uid] = Node(uid, name, code.tool, kind, code.rules, relation=relation)
         if relation:
             (self.functions if relation.function else self.tables).add(relation.keys, node)
@@ -116,6 +120,8 @@ class _Stitcher:
             label = str(draft.names[0]) if draft.names else "a condition"
             node = self._add(f"temp:{draft.code.document.path}:{label}", label, "temporary", draft.code)
             node.internal = True
+            if draft.names and not draft.names[0].parts[0].startswith("@"):
+                self.temporary.setdefault(draft.names[0].keys, []).append(node)
             return node
         name = draft.names[0]
         known = None if is_dynamic(name.keys) else (self.functions if name.function else self.tables).same(name.keys)
@@ -164,8 +170,13 @@ class _Stitcher:
             if node:
                 return node
             possible += maybe
+        if draft.fallback:
+            return self.node_of[draft.fallback]
         if len(possible) == 1 and len(self.spellings.get(name.keys[-1], ())) == 1 and self._only_declared(possible[0]):
             return possible[0]  # DDL that leaves the schema to whoever runs it
+        # Files may share a session, and with it their temporary tables.
+        shared = (node for own in draft.names for node in self.temporary.get(own.keys, ()))
+        possible += [node for node in shared if not node.id.startswith(f"temp:{code.document.path}:")]
         return self._unknown(draft, list(dict.fromkeys(possible)))
 
     def _only_declared(self, node: Node) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from datalineage.engine.bind.context import Level, Problem
 from datalineage.engine.limits import BINDING_FRAMES, frames
-from datalineage.graph.binding import Bound, Edit, bind_node, unbound
+from datalineage.graph.binding import Bound, Edit, Lookup, bind_node, unbound
 from datalineage.graph.cycles import bind_cycle
 from datalineage.graph.nodes import Node, Step
 from datalineage.graph.order import components, reachable
@@ -79,11 +79,12 @@ class World:
 
     def _bind(self, component: list[Node], edits: Mapping[Node, Edit]) -> dict[Node, Bound]:
         first = component[0]
+        base: Lookup = self._base.__getitem__ if self._base else lambda node: None
         try:
             with frames(BINDING_FRAMES):
                 if len(component) > 1 or first in first.bound_inputs:
-                    return bind_cycle(component, self.__getitem__, edits)
-                return {first: bind_node(first, self.__getitem__, edits.get(first))}
+                    return bind_cycle(component, self.__getitem__, edits, base)
+                return {first: bind_node(first, self.__getitem__, edits.get(first), base(first))}
         except Exception as error:  # A fault of ours must cost one answer, not the report.
             return {node: unbound(node, error, edits.get(node), again=self._base is not None) for node in component}
 
@@ -93,6 +94,10 @@ def _compare(before: Bound, after: Bound) -> Outcome:
     outcome = Outcome()
     if old == new:
         return outcome
+    # A name that only a table with unknown columns could supply is that table's, so a second holder is one too many.
+    unlisted = {(s, p.span) for s, p in old if p.kind == "column" and p.level is Level.ASSUMED and not p.message}
+    outcome.errors += [(s, p) for s, p in new if p.level is Level.RIVAL and (s, p.span) in unlisted]
+    new = [(step, problem) for step, problem in new if problem.level is not Level.RIVAL]
 
     def identity(problem: Problem) -> tuple[str, str, str]:
         return problem.kind, problem.name, problem.detail

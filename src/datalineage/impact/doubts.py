@@ -2,27 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from datalineage.engine.bind.context import Level
 from datalineage.engine.bind.values import REST
-from datalineage.engine.difference import Difference
-from datalineage.engine.plan import Write
+from datalineage.engine.difference import Difference, difference
+from datalineage.engine.plan import Alter, Write
 from datalineage.graph.graph import Graph, name_gap, problem_gap
 from datalineage.graph.nodes import Node, gap_of
+from datalineage.graph.order import reachable
 from datalineage.graph.world import World
 from datalineage.models import Gap
 
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    """`cause` is the input through which the change may arrive. If the asset may break, the doubt `spreads`."""
+    """`cause` is the input through which the change may arrive."""
 
     gap: Gap
     cause: Node | None
-    spreads: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Doubter:
     """`differences` has each asset that differs. `disturbed` is also true of one that may not get built."""
 
@@ -35,7 +36,7 @@ class Doubter:
 
     def doubts(self, node: Node) -> list[Doubt]:
         changed = next((parent for parent in node.parents if parent in self.differences), None)
-        found = [*self._unread(node, changed), *self._unsettled_names(node)]
+        found = [*self._unread(node, changed), *self._unsettled_names(node), *self._altered_away(node)]
         if changed or node is self.target:
             found += [*self._binding(node, changed), *self._declared(node), *self._unaccounted(node)]
         return [doubt for doubt in found if not self.graph.waived(doubt.gap.path)]
@@ -64,7 +65,28 @@ class Doubter:
                 related = any(self.differences[p].touches(problem.name) for p in node.parents if p in self.differences)
                 # A column that an old catalog lacks says nothing about the other columns.
                 if related or not (problem.kind == "column" and bound.observed):
-                    yield Doubt(problem_gap(step, problem, node), changed, spreads=related or problem.kind != "column")
+                    yield Doubt(problem_gap(step, problem, node), changed)
+
+    @cached_property
+    def _dropped_by_alter(self) -> dict[Node, set[str]]:
+        """For each asset at or below a table that the change reaches, the columns that an ALTER takes from that."""
+        below: dict[Node, set[str]] = {}
+        for table in self.after.outcomes:
+            alters = (step.statement for step in table.steps if isinstance(step.statement, Alter))
+            keys = {edit.name.key for alter in alters for edit in alter.edits if edit.action == "drop"}
+            if keys and table is not self.target:
+                holders = [node for node in self.graph.assets if table in node.family] if table.internal else [table]
+                for node in reachable(holders, self.graph.children.__getitem__):
+                    below.setdefault(node, set()).update(keys)
+        return below
+
+    def _altered_away(self, node: Node) -> Iterator[Doubt]:
+        """A read that runs before its column is dropped fails to bind, so no difference would show it."""
+        keys = self._dropped_by_alter.get(node)
+        for own in node.family if keys else ():
+            for step, problem in self.before[own].problems():
+                if keys and problem.level is Level.ERROR and problem.name in keys:
+                    yield Doubt(problem_gap(step, problem, node), None)
 
     def _unaccounted(self, node: Node) -> Iterator[Doubt]:
         changed = [
@@ -112,20 +134,29 @@ class Doubter:
                 continue
             gap = replace(gap, asset=node.name)
             for other in table.may_be or self.differences:
-                difference = self.differences.get(other)
-                if (table.may_be and self.disturbed(other) and (difference is None or difference.rows)) or (
+                difference, disturbed = self._state(other)
+                if (table.may_be and disturbed and (difference is None or difference.rows)) or (
                     difference and (difference.gone or self._reads(node, table, difference))
                 ):
-                    yield Doubt(gap, other)
-                else:
-                    continue
-                break
+                    yield Doubt(gap, next(filter(self.disturbed, other.parents), None) if other.internal else other)
+                    break
         # And writes to one: they name columns that the changed table may lose.
         if node is not self.target and (self.target in node.may_be or node.may_be_anything) and node.steps:
             difference, gap = self.differences.get(self.target), name_gap(node)
             outputs = {key for _, write in self.before[node].writes for key, _ in write.outputs}
             if gap and difference and any(difference.touches(key) or (key == REST and node.may_be) for key in outputs):
                 yield Doubt(gap, self.target)
+
+    def _state(self, table: Node) -> tuple[Difference | None, bool]:
+        """How a table differs, and whether it is disturbed, for a temporary one too."""
+        if not table.internal:
+            return self.differences.get(table), self.disturbed(table)
+        outcomes = filter(None, map(self.after.outcomes.get, table.family))
+        unbuilt = (parent for parent in table.parents if self.disturbed(parent) and parent not in self.differences)
+        if any(outcome.errors or outcome.doubts for outcome in outcomes) or any(unbuilt):
+            return None, True
+        found = difference(self.before[table].schema, self.after[table].schema)
+        return found or None, bool(found)
 
     def _reads(self, node: Node, table: Node, difference: Difference) -> bool:
         columns = {use.column for use in self.graph.uses(node) if use.source is table}

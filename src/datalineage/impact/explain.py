@@ -79,9 +79,8 @@ def _break(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> 
     target = judgement.target
     if judgement.after[target].schema is None:
         places = [step.code.document.locate(*problem.span) for step, problem in finding.errors]
-        return Explanation(
-            "missing table", f"it depends on {target.name}, which is gone", _ordered(places) or [node.location]
-        )
+        reason = "other code still writes it" if node is target else f"it depends on {target.name}, which is gone"
+        return Explanation("missing table", reason, _ordered(places) or [node.location])
     uses: dict[tuple[Step, Span], list[Use]] = {}
     for use in graph.uses(node, judgement.before):
         uses.setdefault((use.step, use.flow.span), []).append(use)

@@ -1,9 +1,9 @@
 """Give every asset that a change can reach its verdict."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from datalineage.engine.difference import Difference, difference
-from datalineage.graph.graph import Graph
+from datalineage.graph.graph import Graph, name_gap
 from datalineage.graph.nodes import Node
 from datalineage.graph.order import reachable
 from datalineage.graph.world import Located, World
@@ -66,8 +66,8 @@ def judge(graph: Graph, before: World, after: World, target: Node) -> Judgement:
     doubted = {node: doubts for node in graph.assets if (doubts := doubter.doubts(node))}
     for node, doubts in doubted.items():
         findings.setdefault(node, Finding(Verdict.UNKNOWN, doubts[0].cause)).doubts = doubts
-    may_break = [node for node, doubts in doubted.items() if any(doubt.spreads for doubt in doubts)]
-    _mark_below(graph, may_break, findings, Verdict.UNKNOWN, target, both=True)
+    _mark_below(graph, list(doubted), findings, Verdict.UNKNOWN, target, both=True)
+    _mark_written(graph, findings, target)
 
     for node, parent in downstream.items():
         if node is not target and node not in findings:
@@ -75,6 +75,25 @@ def judge(graph: Graph, before: World, after: World, target: Node) -> Judgement:
     # A name that only may be the changed table is not itself a consumer.
     consumers = {node: finding for node, finding in findings.items() if node.steps or node.declared}
     return Judgement(before, after, target, differences, consumers)
+
+
+def _mark_written(graph: Graph, findings: dict[Node, Finding], target: Node) -> None:
+    """What is written under a name that we could not settle may land in any of the tables that it fits."""
+    gaps = {node: name_gap(node) for node in graph.assets if node.may_be and node.steps}
+    waiting = {node: gap for node, gap in gaps.items() if gap and not graph.waived(gap.path)}
+
+    def disturbed(node: Node) -> bool:
+        found = findings.get(node)
+        only_its_name = found and found.verdict is Verdict.UNKNOWN and {d.gap for d in found.doubts} == {gaps[node]}
+        return bool(found) and not only_its_name
+
+    while writer := next(filter(disturbed, waiting), None):
+        gap = waiting.pop(writer)
+        tables = [table for table in writer.may_be if not table.internal and table is not target]
+        for table in tables:
+            doubt = Doubt(replace(gap, asset=table.name), writer)
+            findings.setdefault(table, Finding(Verdict.UNKNOWN, writer)).doubts.append(doubt)
+        _mark_below(graph, tables, findings, Verdict.UNKNOWN, target, both=False)
 
 
 def _mark_below(

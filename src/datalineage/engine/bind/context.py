@@ -24,6 +24,7 @@ class Level(IntEnum):
     """Binding is generous, since code that runs today is right whatever we make of it. It notes each
     allowance instead, so that a change which needs a *new* one is seen to break."""
 
+    RIVAL = -1  # A table whose columns we cannot list may have this name too.
     GUESS = 0  # It could mean several things. If any of them changes, we cannot tell.
     OUTER = 1  # Assumed to be a column of an outer query's table, whose columns we cannot list.
     ASSUMED = 2  # Taken to be fine, without proof.

@@ -33,6 +33,7 @@ class Inputs(Struct, gc=False, eq=False):
 
 NOTHING = Inputs(Relation((), leaves={"constants": 1}))
 _NO_PARAMS: Mapping[str, Value] = {}
+_AMBIGUOUS = "the name {} is ambiguous: more than one input has it"
 
 
 class Scope:
@@ -111,7 +112,7 @@ def member(binding: Binding, struct: Value, key: str, span: Span) -> Value:
             return member_of(struct)(found)
         binding.note(Level.ERROR, "column", key, span, f"the struct has no field {folded(key)}")
     elif types.family(struct.type) in ("number", "text", "boolean", "time"):
-        binding.note(Level.ASSUMED, "type", key, span, f"{struct.type} has no field {folded(key)}")
+        binding.note(Level.ASSUMED, "type", key, span, f"the type {struct.type} has no field {folded(key)}")
     return combine(f"field {key}", [struct])
 
 
@@ -163,6 +164,8 @@ def _bare(binding: Binding, scope: Scope, ref: Ref, span: Span) -> Value | None:
         ):
             return output[0]
         alias_first = len(found) < 2 and current.prefers_alias(rules, key)
+        if len(found) == 1 and relation.rests and not alias_first:
+            _note_rival(binding, current, found[0], span)
         if found and rules.whole_row != "first" and not alias_first:
             return _one(binding, found, span)
         rests = [rest for rest in relation.rests if key not in rest.hidden]
@@ -191,6 +194,13 @@ def _bare(binding: Binding, scope: Scope, ref: Ref, span: Span) -> Value | None:
     return _last_resort(binding, scope, key, span)
 
 
+def _note_rival(binding: Binding, scope: Scope, field: Field, span: Span) -> None:
+    others = (source.relation for source in scope.inputs.sources if not source.relation.find(field.key))
+    rests = (rest for other in others for rest in other.rests if not rest.weak and field.key not in rest.hidden)
+    if binding.rules.duplicates != "first" and any(rest.get(field.key) is not None for rest in rests):
+        binding.note(Level.RIVAL, "ambiguous", field.key, span, _AMBIGUOUS.format(field.name))
+
+
 def _last_resort(binding: Binding, scope: Scope, key: str, span: Span) -> Value | None:
     """What the dialect's rules forbid, but a setting or a newer version may allow."""
     for current in scope.chain():
@@ -216,8 +226,7 @@ def clash(fields: Sequence[Field]) -> Level:
 
 def _one(binding: Binding, found: Sequence[Field], span: Span) -> Value:
     if len(found) > 1 and binding.rules.duplicates != "first":
-        name = found[0].name
-        binding.note(clash(found), "ambiguous", found[0].key, span, f"{name} is ambiguous: more than one input has it")
+        binding.note(clash(found), "ambiguous", found[0].key, span, _AMBIGUOUS.format(found[0].name))
         if clash(found) is Level.ERROR:
             return combine("ambiguous", [field.value for field in found], Role.IDENTITY)
     return found[0].value
@@ -238,6 +247,9 @@ def _unlisted(binding: Binding, rests: Sequence[Rest], key: str, span: Span, lev
     if not values:
         return None
     binding.note(level, "column", key, span)
+    if any(rest.unsure and folded(key) in rest.unsure for rest in rests):
+        message = f"it names {folded(key)}, which the other tables in a UNION BY NAME may not have"
+        binding.note(Level.GUESS, "guess", key, span, message, "unsure")
     if len(tables) > 1:
         _guess(binding, key, span, values)
         return Value(mix("guess", key), "", tuple(value for value in values if value is not None))
@@ -249,7 +261,7 @@ def _unlisted(binding: Binding, rests: Sequence[Rest], key: str, span: Span, lev
 
 def _guess(binding: Binding, key: str, span: Span, meanings: Sequence[Value | None]) -> None:
     detail = mix("any", *(value.fingerprint if value is not None else "gone" for value in meanings))
-    message = f"{folded(key)} has no qualifier, and may belong to a table whose columns are not known"
+    message = f"the name {folded(key)} has no qualifier, and may belong to a table whose columns are not known"
     binding.note(Level.GUESS, "guess", key, span, message, detail)
 
 

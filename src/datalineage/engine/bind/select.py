@@ -166,7 +166,13 @@ def _check_grouped(
     star = next((item.expr for item in node.items if isinstance(item.expr, plan.Star)), None)
     for number, field in enumerate(result.fields if star else ()):
         if star and number not in aggregated and field.value.fingerprint not in covered:
-            binding.note(Level.ASSUMED, "position", field.key, (star.start, star.end), f"{field.name} is not grouped")
+            binding.note(
+                Level.ASSUMED,
+                "position",
+                field.key,
+                (star.start, star.end),
+                f"it selects {field.name} without grouping by it",
+            )
 
 
 def _order(binding: Binding, scope: Scope, node: plan.Select, result: Relation) -> None:
@@ -189,7 +195,9 @@ def _sort_key(binding: Binding, scope: Scope, result: Relation, expr: plan.Expr)
         return result.row()
     if isinstance(expr, plan.Ref) and len(expr.path) == 1 and (found := result.find(expr.path[0])):
         if len({field.value.fingerprint for field in found}) > 1 and binding.rules.duplicates == "error":
-            binding.note(Level.ASSUMED, "ambiguous", expr.path[0], (expr.start, expr.end), f"{expr.text} is ambiguous")
+            binding.note(
+                Level.ASSUMED, "ambiguous", expr.path[0], (expr.start, expr.end), f"the name {expr.text} is ambiguous"
+            )
         return binding.name(found[0].value, (expr.start, expr.end))
     return _output_or_input(binding, scope, result, expr)
 

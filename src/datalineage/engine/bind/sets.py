@@ -7,6 +7,7 @@ from datalineage.engine.bind import typing
 from datalineage.engine.bind.context import Binding, Level
 from datalineage.engine.bind.expressions import refuse
 from datalineage.engine.bind.values import Field, Relation, Rest, Value, combine, either, unordered
+from datalineage.engine.dialects import folded
 from datalineage.models import Role
 
 _NULL = Value("NULL", "null")
@@ -67,7 +68,7 @@ def _by_position(binding: Binding, node: plan.SetOp, branches: Sequence[Relation
             key: value and either(node.op, [value, *(other.get(key) or _NULL for other in others)])
             for key, value in rest.edits.items()
         }
-        rests.append(Rest(either(node.op, [rest.value, *values]), edits, rest.hidden, rest.weak))
+        rests.append(Rest(either(node.op, [rest.value, *values]), edits, rest.hidden, rest.weak, rest.unsure))
     return columns, rests
 
 
@@ -100,9 +101,11 @@ def _by_name(binding: Binding, node: plan.SetOp, branches: Sequence[Relation]) -
     parts = [rest for branch in (branches[:1] if node.names == "first" else branches) for rest in branch.rests]
     if not parts:
         return columns, []
-    edits = {}
+    edits, unsure = {}, {key for rest in parts for key in rest.unsure}
     for key in dict.fromkeys(key for rest in parts for key in rest.edits if key not in named):
         values = [get(branch, key) for branch in branches]
         edits[key] = either(node.op, [value or _NULL for value in values]) if any(values) else None
+        if any(values) and any(rest.get(key) is None for rest in parts):
+            unsure.add(folded(key))
     hidden = frozenset.intersection(*(rest.hidden for rest in parts))
-    return columns, [Rest(either(node.op, [rest.value for rest in parts]), edits, hidden)]
+    return columns, [Rest(either(node.op, [rest.value for rest in parts]), edits, hidden, unsure=frozenset(unsure))]

@@ -1,4 +1,4 @@
-"""Bind everything that writes one table, and combine it into that table's schema."""
+"""Bind one statement that defines, changes or alters a table."""
 
 from __future__ import annotations
 
@@ -116,47 +116,6 @@ def bind_alter(
             moved = [(edit.to.key, value) for key, value in write.outputs if key == name.key and edit.to]
             write.outputs = kept + moved
     return target, BoundWrite(binding, alter.start)
-
-
-def with_changes(target: Schema, changes: Sequence[BoundWrite]) -> Schema:
-    """A table combines its writers, in no order."""
-    causes: dict[str, set[str]] = {}
-    for change in changes:
-        rows = "".join(value.fingerprint for key, value in change.outputs if key == ROWS)
-        for key, value in change.outputs:
-            causes.setdefault(key, set()).add(mix("from", value.fingerprint, rows))
-    return with_causes(target, causes)
-
-
-def with_causes(target: Schema, causes: dict[str, set[str]]) -> Schema:
-    """Makes each named column (or `ROWS`, or `REST`: every unlisted one) depend on more fingerprints."""
-    if not causes:
-        return target
-    anywhere = causes.get(REST, set())
-    columns = []
-    for own in target.columns:
-        found = causes.get(own.key) or causes.get(folded(own.key))
-        columns.append(schema.restamp(own, *sorted(found)) if found else own)
-    rests = tuple(schema.restamp_rest(rest, *sorted(anywhere)) if anywhere else rest for rest in target.rests)
-    if rests:  # A writer shows that an unlisted column exists.
-        listed = {folded(own.key) for own in target.columns} | {ROWS, REST}
-        for key in causes:
-            if folded(key) not in listed and key not in rests[0].hidden:
-                shown = dict(rests[0].edits).get(key, schema.stored_column(rests[0].fingerprint, key, folded(key), ""))
-                columns += [schema.restamp(shown, *sorted(causes[key]))] if shown else []
-    rows = mix("also", target.rows, *sorted(causes[ROWS])) if ROWS in causes else target.rows
-    return Schema(tuple(columns), rests, rows)
-
-
-def merged(definitions: Sequence[Schema]) -> Schema:
-    """One table that several files create: any of them may have run last."""
-    first, *others = definitions
-    for other in others:
-        causes = {own.key: {own.fingerprint} for own in other.columns if first.column(own.key)}
-        extra = tuple(own for own in other.columns if own.key not in causes)
-        first = with_causes(first, {**causes, ROWS: {other.rows}})
-        first = Schema(first.columns + extra, first.rests + other.rests, first.rows)
-    return first
 
 
 def _one_of_each(binding: Binding, relation: Relation, write: plan.Write) -> Relation:

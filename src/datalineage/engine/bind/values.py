@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from datalineage.engine import schema, types
 from datalineage.engine.dialects import folded
@@ -66,10 +67,13 @@ class Rest(Struct, gc=False, eq=False):
     edits: Mapping[str, Value | None] = {}
     hidden: frozenset[str] = frozenset()
     weak: bool = False
+    unsure: frozenset[str] = frozenset()
 
     def get(self, key: str) -> Value | None:
-        if key in self.edits:
-            return self.edits[key]
+        # Nothing says how an unlisted column is spelled, so an edit holds for any letter case.
+        for own, value in self.edits.items():
+            if folded(own) == folded(key):
+                return value
         return Value(mix("pick", self.value.fingerprint, key), "", (self.value,), pick=key)
 
     def whole(self) -> Value:
@@ -78,11 +82,12 @@ class Rest(Struct, gc=False, eq=False):
 
     def without(self, keys: Iterable[str]) -> Rest:
         hidden = self.hidden.union(keys)
-        return Rest(self.value, {k: v for k, v in self.edits.items() if k not in hidden}, hidden, self.weak)
+        left_out = set(map(folded, hidden)) if self.edits else ()
+        return replace(self, edits={k: v for k, v in self.edits.items() if folded(k) not in left_out}, hidden=hidden)
 
     def mapped(self, change: Callable[[Value], Value]) -> Rest:
         edits = {key: value and change(value) for key, value in self.edits.items()}
-        return Rest(change(self.value), edits, self.hidden, self.weak)
+        return replace(self, value=change(self.value), edits=edits)
 
 
 NO_ROWS = Value("one row")
@@ -234,6 +239,7 @@ def scanned(table: str, source: schema.Schema, any_case: bool, top: bool = True)
             {key: value(column) if column else None for key, column in rest.edits},
             rest.hidden,
             rest.weak,
+            rest.unsure,
         )
         for rest in source.rests
     ]
@@ -255,6 +261,7 @@ def schema_of(relation: Relation, rows: Fingerprint, depth: int = 0) -> schema.S
             tuple((key, _column_of(key, key, value, depth) if value else None) for key, value in rest.edits.items()),
             rest.hidden,
             rest.weak,
+            rest.unsure,
         )
         for rest in relation.rests
     )

@@ -1,0 +1,67 @@
+"""Combine everything that writes one table into that table's schema."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from datalineage.engine import schema
+from datalineage.engine.bind.tables import BoundWrite
+from datalineage.engine.bind.values import REST, ROWS
+from datalineage.engine.dialects import folded
+from datalineage.engine.fingerprint import mix
+from datalineage.engine.schema import Column, Rest, Schema
+
+
+def with_changes(target: Schema, changes: Sequence[BoundWrite]) -> Schema:
+    """A table combines its writers, in no order."""
+    causes: dict[str, set[str]] = {}
+    for change in changes:
+        rows = "".join(value.fingerprint for key, value in change.outputs if key == ROWS)
+        for key, value in change.outputs:
+            causes.setdefault(key, set()).add(mix("from", value.fingerprint, rows))
+    return with_causes(target, causes)
+
+
+def with_causes(target: Schema, causes: dict[str, set[str]]) -> Schema:
+    """Makes each named column (or `ROWS`, or `REST`: every unlisted one) depend on more fingerprints."""
+    if not causes:
+        return target
+    anywhere = causes.get(REST, set())
+    columns = []
+    for own in target.columns:
+        found = causes.get(own.key) or causes.get(folded(own.key))
+        columns.append(schema.restamp(own, *sorted(found)) if found else own)
+    rests = tuple(schema.restamp_rest(rest, *sorted(anywhere)) if anywhere else rest for rest in target.rests)
+    if rests:  # A writer shows that an unlisted column exists.
+        listed = {folded(own.key) for own in target.columns} | {ROWS, REST}
+        for key in causes:
+            shown = None if folded(key) in listed else schema.any_of(Schema((), rests).unlisted(key))
+            columns += [schema.restamp(replace(shown, key=key), *sorted(causes[key]))] if shown else []
+    rows = mix("also", target.rows, *sorted(causes[ROWS])) if ROWS in causes else target.rows
+    return Schema(tuple(columns), rests, rows)
+
+
+def merged(definitions: Sequence[Schema], lost: Collection[str] = ()) -> Schema:
+    """One table that several files create. Any of them may have run last, so what one has `lost` is gone."""
+    if len(definitions) == 1:
+        return definitions[0]
+
+    def combined(key: str) -> Column | None:
+        listed = [own.column(key) for own in definitions]
+        unlisted = [c for own, found in zip(definitions, listed, strict=True) if not found for c in own.unlisted(key)]
+        return None if folded(key) in lost else schema.any_of([*filter(None, listed), *unlisted])
+
+    keys: dict[str, str] = {}
+    for own in definitions:
+        keys |= {column.key: folded(column.key) for column in own.columns if folded(column.key) not in keys.values()}
+    columns = {key: combined(key) for key in keys}
+    rests = [rest for own in definitions for rest in own.rests]
+    if rests:
+        edited = [key for rest in rests for key, _ in rest.edits if folded(key) not in keys.values()]
+        edits = {key: combined(key) for key in edited} | {key: None for key in columns if not columns[key]}
+        hidden = frozenset.intersection(*(rest.hidden for rest in rests))
+        fingerprint = mix("any", *sorted({rest.fingerprint for rest in rests}))
+        unsure = frozenset(key for rest in rests for key in rest.unsure)
+        rests = [Rest(fingerprint, tuple(edits.items()), hidden, all(rest.weak for rest in rests), unsure)]
+    rows = mix("any", *sorted({own.rows for own in definitions}))
+    return Schema(tuple(filter(None, columns.values())), tuple(rests), rows)

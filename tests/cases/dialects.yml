@@ -396,7 +396,6 @@
 - id: sf-pipe-chain
   dialect: snowflake
   proof: reasoned
-  known_gap: "Snowflake's ->> does not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
@@ -599,7 +598,6 @@
 - id: bq-pipe-set-drop
   dialect: bigquery
   proof: reasoned
-  known_gap: "The pipe operators SET, DROP and RENAME do not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table raw.o (id int64, cust int64, amt int64, st string, dt date, note string);
@@ -653,7 +651,6 @@
 - id: bq-implicit-unnest
   dialect: bigquery
   proof: reasoned
-  known_gap: "WITH OFFSET after an implicit UNNEST does not parse, so the verdict is unknown"
   files:
     job.sql: |
       create table raw.e (id int64, items array<struct<sku string, qty int64>>, z int64);
@@ -816,7 +813,6 @@
 - id: dbx-streaming-table
   dialect: databricks
   proof: reasoned
-  known_gap: "Expectations are not read, so their break shows as indirect"
   files:
     schema.sql: |
       create table raw.o (id int, cust int, amt int, st string, dt date, note string);
@@ -1172,7 +1168,6 @@
 - id: rs-merge-remove-duplicates
   dialect: redshift
   proof: reasoned
-  known_gap: "The column counts of REMOVE DUPLICATES are checked for the insert only, and Redshift's may be short"
   files:
     schema.sql: |
       create table mart.t (id int, v int);
@@ -1517,7 +1512,6 @@
 - id: ts-output-into
   dialect: tsql
   proof: reasoned
-  known_gap: "OUTPUT ... INTO with a qualified table does not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table mart.t (id int, v int);
@@ -1562,7 +1556,6 @@
 - id: ts-insert-exec
   dialect: tsql
   proof: reasoned
-  known_gap: "INSERT ... EXEC does not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
@@ -1572,7 +1565,7 @@
       go
       insert into mart.t exec ops.get
   drop:
-    raw.o.amt: {mart.t: breaking}
+    raw.o.amt: {ops.get: breaking, mart.t: indirect}
     raw.o.note: {mart.t: safe}
 
 - id: ts-trigger
@@ -1813,7 +1806,6 @@
 - id: ora-merge-where
   dialect: oracle
   proof: reasoned
-  known_gap: "MERGE's DELETE WHERE does not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table raw.o (id int, cust int, amt int, st varchar2(40), dt date, note varchar2(40));
@@ -1844,7 +1836,6 @@
 - id: ora-update-inline-view
   dialect: oracle
   proof: reasoned
-  known_gap: "An UPDATE of a subquery does not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table raw.o (id int, cust int, amt int, st varchar2(40), dt date, note varchar2(40));
@@ -2343,7 +2334,6 @@
 - id: bq-appends
   dialect: bigquery
   proof: reasoned
-  known_gap: "APPENDS(TABLE t) does not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table raw.o (id int64, cust int64, amt int64, st string, dt date, note string);
@@ -2419,7 +2409,6 @@
 - id: dbx-apply-changes
   dialect: databricks
   proof: reasoned
-  known_gap: "APPLY CHANGES does not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table raw.o (id int, cust int, amt int, st string, dt date, note string);
@@ -2615,3 +2604,614 @@
       create or replace view mart.x as select amt from raw.o with read only;
   drop:
     raw.o.amt: {mart.x: breaking}
+
+- id: ts-insert-exec-nested
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      create procedure ops.get @d int as select id, amt from raw.o
+      go
+      create procedure ops.wrap as exec ops.get 1
+      go
+      declare @rc int
+      insert mart.t (id, v) exec @rc = ops.wrap @a = 1
+  drop:
+    raw.o.amt: {mart.t: indirect}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-insert-exec-string
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      insert into mart.t (id, v) exec ('select id, amt ' + 'from raw.o')
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-insert-exec-dynamic
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      create procedure p @sql nvarchar(max) as insert into mart.t exec sp_executesql @sql
+  drop:
+    raw.o.note: {mart.t: unknown}
+
+- id: ts-callee-names
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      create procedure dbo.log as select id, amt from raw.o
+      go
+      create procedure p as begin exec dbo.log 'a'; exec [dbo].[x y] 1; exec srv.db.dbo.p; exec #tmp; exec sp_who; exec format; execute as user = 'x'
+      end
+      go
+      insert into mart.t exec dbo.log
+  drop:
+    raw.o.amt: {mart.t: indirect}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-output-variable
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      declare @moved table (id int, v int);
+      merge mart.t as t using raw.o as s on s.id = t.id
+      when matched then update set v = s.amt
+      when not matched by source then delete
+      output inserted.id, s.cust into @moved (id, v);
+      insert into mart.log select id, v from @moved;
+  drop:
+    raw.o.cust: {mart.t: breaking, mart.log: breaking}
+    raw.o.amt: {mart.log: indirect}
+    raw.o.note: {mart.t: safe, mart.log: safe}
+
+- id: ts-insert-from-merge
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      insert into mart.log (id, v) select id, cust from (merge mart.t t using raw.o s on s.id = t.id when matched then update set v = s.amt output $action, s.id, s.cust) as c (act, id, cust) where act = 'UPDATE';
+  drop:
+    raw.o.cust: {mart.log: breaking, mart.t: breaking}
+    raw.o.note: {mart.log: safe, mart.t: safe}
+
+- id: ts-change-top
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      delete top (1000) from mart.t where id in (select id from raw.o where st = 'x');
+      update top (10) percent mart.log set v = (select max(amt) from raw.o);
+  drop:
+    raw.o.st: {mart.t: breaking}
+    raw.o.amt: {mart.log: breaking}
+    raw.o.note: {mart.t: safe, mart.log: safe}
+
+- id: ts-update-derived
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      update x set w = amt from (select t.v as w, o.amt from raw.o o join mart.t t on t.id = o.id) x;
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-update-cte
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      with c as (select o.amt, t.v from raw.o o join mart.t t on t.id = o.id) update c set v = amt;
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-update-cte-unclear
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      with c as (select amt, v from raw.o o join mart.t t on t.id = o.id) update c set v = amt;
+  drop:
+    raw.o.amt: {mart.t: unknown}
+
+- id: ts-insert-output
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      insert into mart.t (id, v) output inserted.id, inserted.v into mart.log (id, v) select id, amt from raw.o
+  drop:
+    raw.o.amt: {mart.t: breaking, mart.log: indirect}
+    raw.o.note: {mart.t: safe, mart.log: safe}
+
+- id: ts-delete-join-output
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      delete from t output deleted.id, o.amt into mart.log from mart.t t join raw.o o on o.id = t.id
+  drop:
+    raw.o.amt: {mart.t: breaking, mart.log: breaking}
+    raw.o.note: {mart.t: safe, mart.log: safe}
+
+- id: ts-update-output
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      update t with (rowlock) set v = o.amt output deleted.id, o.cust into mart.log from mart.t t join raw.o o with (nolock) on o.id = t.id option (maxdop 1)
+  drop:
+    raw.o.cust: {mart.t: breaking, mart.log: breaking}
+    raw.o.note: {mart.t: safe, mart.log: safe}
+
+- id: ts-merge-hints
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      merge into mart.t with (holdlock) as t using (select id, amt from raw.o) s on s.id = t.id when not matched by target then insert (id, v) values (s.id, s.amt) option (recompile);
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-insert-hint
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      insert into mart.t with (tablock) (id, v) select id, amt from raw.o option (maxrecursion 0)
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-cursor-script
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      declare @i int, @a int
+      declare c cursor local fast_forward for select id, amt from raw.o for read only
+      open c
+      fetch next from c into @i, @a
+      while @@fetch_status = 0 begin
+      insert into mart.t values (@i, @a)
+      fetch next from c into @i, @a
+      end
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-cursor-update
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      declare c cursor for select id, amt from raw.o for update of amt
+      open c
+      fetch next from c into @i, @a
+      update mart.t set v = @a where current of c
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-returned-table
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      create function dbo.f (@x int) returns @r table (id int, v int) as begin insert into @r select id, amt from raw.o return end
+      go
+      insert into mart.t select id, v from dbo.f(1)
+  drop:
+    raw.o.amt: {dbo.f: breaking, mart.t: indirect}
+    raw.o.note: {dbo.f: safe, mart.t: safe}
+
+- id: ts-unread-probe
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      declare @a int = (select max(amt) from raw.o frob frob frob);
+      update mart.t set v = @a;
+  drop:
+    raw.o.amt: {mart.t: unknown}
+
+- id: ts-unread-alias
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      update t set v = o.amt from mart.t t join raw.o o frob frob on 1 = 1
+  drop:
+    raw.o.amt: {mart.t: unknown}
+
+- id: ts-update-var
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      declare @n int; update mart.t set @n = v = (select max(amt) from raw.o);
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-update-var-only
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      declare @n int; update raw.o set @n = amt; insert into mart.t values (1, @n);
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ora-log-errors
+  dialect: oracle
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      insert /*+ append */ into mart.t select id, amt from raw.o log errors into err$_t ('load') reject limit unlimited;
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ora-cursor-loop
+  dialect: oracle
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      create or replace procedure p is
+      cursor c is select id, amt from raw.o where st = 'a' for update;
+      begin
+      for r in c loop
+      insert into mart.t values (r.id, r.amt);
+      end loop;
+      commit;
+      dbms_stats.gather_table_stats('MART', 'T');
+      exception when others then rollback; raise_application_error(-20001, 'x');
+      end;
+      /
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ora-forall
+  dialect: oracle
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      declare type tt is table of raw.o.amt%type index by pls_integer; l tt; cursor c is select amt from raw.o;
+      begin open c; loop fetch c bulk collect into l limit 100; forall i in 1..l.count save exceptions insert into mart.t values (1, l(i)); end loop; end;
+      /
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ora-named-partition
+  dialect: oracle
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      insert into mart.t partition (p1) (id, v) select id, amt from raw.o partition (p2);
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: sf-chain-counts-back
+  dialect: snowflake
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      select id, amt, st from raw.o ->> show tables ->> insert into mart.t select id, $2 from $2 where st = 'a';
+  drop:
+    raw.o.st: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: sf-async
+  dialect: snowflake
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      begin async (insert into mart.t select id, amt from raw.o); await all; end;
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: sf-resultset-insert
+  dialect: snowflake
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      begin let r resultset := (insert into mart.t select id, amt from raw.o); end;
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: sf-resultset-execute
+  dialect: snowflake
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      declare r resultset; begin r := (execute immediate 'insert into mart.t select id, amt from raw.o'); end;
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: my-modifiers
+  dialect: mysql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      insert low_priority ignore into mart.t select sql_no_cache id, amt from raw.o force index (a);
+      update ignore mart.log set v = (select max(cust) from raw.o);
+      delete quick from mart.log where id in (select st from raw.o);
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.st: {mart.log: breaking}
+    raw.o.note: {mart.t: safe, mart.log: safe}
+
+- id: my-handler
+  dialect: mysql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.log (id int, v int);
+    job.sql: |
+      create procedure p() begin
+      declare continue handler for sqlexception insert into mart.log select id, cust from raw.o;
+      end;
+  drop:
+    raw.o.cust: {mart.log: breaking}
+    raw.o.note: {mart.log: safe}
+
+- id: my-load-data-columns
+  dialect: mysql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+    job.sql: |
+      load data local infile 'x' into table raw.o character set utf8 fields terminated by ',' ignore 1 lines (id, @v) set amt = @v + 1;
+  drop:
+    raw.o.amt: {raw.o: breaking}
+    raw.o.note: {raw.o: safe}
+
+- id: pg-exec-anything
+  dialect: postgres
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      do $$ declare n int; begin execute 'select max(amt) from ' || t into n; update mart.t set v = n; end $$;
+  drop:
+    raw.o.amt: {mart.t: unknown}
+
+- id: pg-for-execute
+  dialect: postgres
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+    job.sql: |
+      do $$ declare r record; begin for r in execute 'select id, amt from raw.o' loop insert into mart.t values (r.id, r.amt); end loop; end $$;
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: dbx-pipeline-history
+  dialect: databricks
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st string, dt date, note string);
+    job.sql: |
+      create or refresh streaming table silver;
+      create temporary streaming live view src (constraint a expect (cust is not null)) as select id, cust, amt, st, dt from stream(raw.o);
+      apply changes into live.silver from stream(live.src) keys (id) apply as delete when st = 'D' sequence by dt columns * except (st, dt) stored as scd type 2 track history on * except (cust);
+      create live table gold comment 'x' as select id, __start_at from live.silver;
+  drop:
+    raw.o.amt: {src: breaking, silver: indirect, gold: indirect}
+    raw.o.note: {src: safe, silver: safe, gold: safe}
+
+- id: dbx-flows
+  dialect: databricks
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st string, dt date, note string);
+    job.sql: |
+      create or refresh streaming table mart.x;
+      create flow a as insert into mart.x by name select id, amt from stream raw.o;
+      create flow b as auto cdc into mart.x from stream(raw.o) keys (id) sequence by (dt, cust) columns id, amt;
+  drop:
+    raw.o.dt: {mart.x: breaking}
+    raw.o.note: {mart.x: safe}
+
+- id: dbx-schema-evolution
+  dialect: databricks
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st string, dt date, note string);
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      insert into mart.t replace where id > 1 select id, amt from raw.o;
+      merge with schema evolution into mart.log t using (select id, cust v from raw.o) s on s.id = t.id when matched then update set *;
+      restore table mart.t to version as of 1;
+      copy into mart.t from (select a, b from 's3://x') fileformat = csv format_options ('header' = 'true');
+  drop:
+    raw.o.cust: {mart.log: unknown}
+
+- id: dbx-replace-table
+  dialect: databricks
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st string, dt date, note string);
+    job.sql: |
+      replace table mart.x using delta as select id, amt from raw.o;
+  drop:
+    raw.o.amt: {mart.x: breaking}
+    raw.o.note: {mart.x: safe}
+
+- id: bq-exec-into
+  dialect: bigquery
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st string, dt date, note string);
+      create table mart.t (id int, v int);
+    job.sql: |
+      declare n int64; execute immediate 'select max(amt) from raw.o' into n; update mart.t set v = n where true;
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: my-cursor-after-handler
+  dialect: mysql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, cust int, amt int, st varchar(40), dt date, note varchar(40));
+      create table mart.t (id int, v int);
+      create table mart.log (id int, v int);
+    job.sql: |
+      delimiter //
+      create procedure p() begin
+      declare done int default 0; declare a, b int;
+      declare c cursor for select id, amt from raw.o;
+      declare continue handler for not found set done = 1;
+      declare exit handler for sqlexception begin rollback; insert into mart.log select id, cust from raw.o; end;
+      open c; l: loop fetch c into a, b; if done then leave l; end if; insert into mart.t values (a, b); end loop; end //
+  drop:
+    raw.o.amt: {mart.t: breaking}
+    raw.o.note: {mart.t: safe}
+
+- id: ts-output-parameter
+  dialect: tsql
+  proof: reasoned
+  files:
+    schema.sql: |
+      create table raw.o (id int, amt int, note varchar(40));
+      create table mart.t (id int, v int);
+    largest.sql: |
+      create procedure dbo.largest @n int output as select @n = max(amt) from raw.o
+    job.sql: |
+      declare @most int
+      exec dbo.largest @n = @most output
+      update mart.t set v = @most
+  drop:
+    raw.o.amt: {dbo.largest: breaking, mart.t: indirect}
+    raw.o.note: {dbo.largest: safe, mart.t: safe}

@@ -2388,7 +2388,6 @@
 - id: pg-row-distinct
   dialect: postgres
   proof: executed
-  known_gap: "The widths of two compared rows are not checked, so the break shows as indirect"
   files:
     schema.sql: |
       create table raw.o (id int, cid int, amt int, status text, d date, note text);
@@ -3412,7 +3411,6 @@
 - id: pg-using-alias
   dialect: postgres
   proof: executed
-  known_gap: "USING (...) AS does not parse, so the verdict is unknown"
   files:
     schema.sql: |
       create table raw.o (id int, cid int, amt int, status text, d date, note text);
@@ -4291,7 +4289,6 @@
 - id: pg-do-format
   dialect: postgres
   proof: executed
-  known_gap: "SQL built with format() is a gap"
   files:
     schema.sql: |
       create table raw.o (id int, cid int, amt int, status text, d date, note text);
@@ -4544,7 +4541,6 @@
 - id: pg-update-returning
   dialect: postgres
   proof: executed
-  known_gap: "A data-modifying CTE's own target column breaks only that table"
   files:
     schema.sql: |
       create table raw.o (id int, cid int, amt int, status text, d date, note text);
@@ -4673,7 +4669,6 @@
 - id: duck-query-func
   dialect: duckdb
   proof: executed
-  known_gap: "query() is a gap"
   files:
     schema.sql: |
       create table raw.o (id int, cid int, amt int, status text, d date, note text);

@@ -15,6 +15,7 @@ from datalineage.engine.fingerprint import mix
 from datalineage.models import Role
 
 _KEEPS_FIELDS = typing.PASSES_FIRST | words("arrayagg bracket explode inline")
+_COMPARES = words("eq neq nullsafeeq nullsafeneq lt lte gt gte")
 _CARRY_VALUE = frozenset(role for role in Role if role.carries_value)
 
 
@@ -115,6 +116,10 @@ def _call(binding: Binding, scope: Scope, call: plan.Call) -> Value:
     role = Role.AGGREGATION if kind == "aggregate" else Role.TRANSFORMATION
     value = Value(mix(op + call.detail, *parts), typing.result_type(op, types), tuple(args), role)
     refuse(binding, op, typing.refusal(binding.rules.name, op, types), args)
+    if op in _COMPARES and binding.rules.name == "postgres":
+        rows = [arg.members.relation for arg in args if arg.members]
+        if len(rows) == 2:
+            binding.same_width("row comparison", _place(args), rows[0], rows[1])
     if carried and carried[0].members:
         value.members = _members(op, call.detail, carried, args, parts[len(args) :])
     if kind == "generator":

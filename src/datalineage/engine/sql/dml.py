@@ -13,6 +13,7 @@ from datalineage.engine.sql.queries import declare_ctes, lower_query, lower_sele
 from datalineage.engine.sql.references import reference
 from datalineage.engine.sql.reshape import lower_values
 from datalineage.engine.sql.sources import lower_source, scan
+from datalineage.engine.sql.targets import answers_to, base_column, base_table, in_from, tables_in
 
 _NOTHING = plan.Select(None, ())
 
@@ -65,12 +66,10 @@ def _returning(lowering: Lowering, node: exp.Expr, touched: plan.Select | None) 
     if lowering.rules.name == "tsql" and touched.source:
         touched = replace(touched, source=plan.Joined(touched.source, tuple(map(plan.Join, images))))
     returned = replace(touched, items=lower_items(lowering, clause.expressions))
-    if into := clause.args.get("into"):
-        table, columns = target_of(lowering, into)
-        write = lowering.write("insert", lowering.table_name(table), returned)
-        lowering.writes.append(replace(write, columns=columns))
-    else:
-        lowering.writes.append(lowering.write("check", target, returned))
+    lowering.writes.append(lowering.write("check", target, returned))
+    if lowering.into:
+        table_name, columns = lowering.into
+        lowering.writes.append(replace(lowering.write("insert", table_name, returned), columns=columns))
     return returned
 
 
@@ -127,11 +126,13 @@ def _on_conflict(
 
 def _assign(lowering: Lowering, sets: Sequence[exp.Expr], tables: Sequence[exp.Expr], rows: plan.Select) -> None:
     """One update for each table that is assigned to. The first table is the default."""
-    updates: dict[int, list[tuple[plan.Name, plan.Expr]]] = {}
+    updates: dict[plan.TableName, list[tuple[plan.Name, plan.Expr]]] = {}
     for assignment in sets:
         if not isinstance(assignment, exp.EQ):
             raise UnreadableError("unsupported", "this form of SET is not supported", lowering.last)
         left, right = assignment.this.unnest(), assignment.expression
+        if isinstance(left, exp.Parameter) and isinstance(right, exp.EQ):  # T-SQL's `set @total = total = ...`
+            left, right = right.this, right.expression
         columns = left.expressions if isinstance(left, exp.Tuple) else [left]
         if isinstance(right, exp.Tuple) and len(right.expressions) == len(columns):
             values = lower_all(lowering, right.expressions)
@@ -139,22 +140,26 @@ def _assign(lowering: Lowering, sets: Sequence[exp.Expr], tables: Sequence[exp.E
             values = _spread(lower_expr(lowering, right), len(columns))
         for column, value in zip(columns, values, strict=True):
             named = column if isinstance(column, exp.Column) else column.find(exp.Column)
-            if named is None:  # a variable
+            if named is None:  # A variable, which steers what follows.
+                held = replace(rows, items=(plan.Item(value, plan.Name("", "")),))
+                lowering.writes.append(lowering.write("probe", None, held))
                 continue
             parts = list(named.parts)
-            owners = [n for n, table in enumerate(tables) for part in parts[:-1] if _answers_to(table, part.name)]
+            owners = [n for n, table in enumerate(tables) for part in parts[:-1] if answers_to(table, part.name)]
             if owners:
                 parts = parts[
-                    max(n for n, part in enumerate(parts[:-1]) if _answers_to(tables[owners[0]], part.name)) + 1 :
+                    max(n for n, part in enumerate(parts[:-1]) if answers_to(tables[owners[0]], part.name)) + 1 :
                 ]
             if len(parts) > 1 or named is not column:  # One field or element changes; the rest stays.
                 value = plan.Call(
                     "assign", (lower_expr(lowering, column), reference(lowering, list(named.parts)), value)
                 )
-            updates.setdefault(owners[0] if owners else 0, []).append((lowering.name(parts[0]), value))
-    for number, pairs in updates.items():
+            lowering.key(parts[0])
+            table, stored = base_column(lowering, tables[owners[0] if owners else 0], parts[0])
+            updates.setdefault(lowering.table_name(table), []).append((lowering.name(stored), value))
+    for target, pairs in updates.items():
         query = replace(rows, items=tuple(plan.Item(value, name) for name, value in pairs))
-        write = lowering.write("update", lowering.table_name(tables[number]), query)
+        write = lowering.write("update", target, query)
         lowering.writes.append(replace(write, columns=tuple(name for name, _ in pairs)))
 
 
@@ -168,28 +173,6 @@ def _spread(value: plan.Expr, count: int) -> tuple[plan.Expr, ...]:
     return (value,) * count
 
 
-def _answers_to(table: exp.Expr, name: str) -> bool:
-    return table.alias_or_name.lower() == name.lower()
-
-
-def _tables_in(node: exp.Expr | None) -> list[exp.Expr]:
-    if node is None:
-        return []
-    return [node, *(table for join in node.args.get("joins") or () for table in _tables_in(join.this))]
-
-
-def _in_from(target: exp.Expr, tables: Sequence[exp.Expr]) -> exp.Expr | None:
-    """T-SQL and MySQL name the target by its alias in FROM, or repeat it there."""
-    if target.alias:
-        return None
-    real = [table for table in tables if isinstance(table, exp.Table)]
-    by_alias = (table for table in real if not target.args.get("db") and _answers_to(table, target.name))
-    same = (
-        t for t in real if (t.name.lower(), t.text("db").lower()) == (target.name.lower(), target.text("db").lower())
-    )
-    return next(by_alias, None) or next(same, None)
-
-
 def _touched(lowering: Lowering, node: exp.Expr, sources: Sequence[exp.Expr]) -> plan.Select:
     first, *others = [lower_source(lowering, source) for source in sources]
     source = plan.Joined(first, tuple(plan.Join(other, lateral=True) for other in others)) if others else first
@@ -197,25 +180,13 @@ def _touched(lowering: Lowering, node: exp.Expr, sources: Sequence[exp.Expr]) ->
     return plan.Select(source, (), lower_clause(lowering, node.args.get("where")), extras=extras)
 
 
-def _real(lowering: Lowering, table: exp.Expr) -> exp.Expr:
-    """A change to a CTE changes the table under it, which T-SQL uses to remove duplicates."""
-    if not isinstance(table, exp.Table):
-        raise UnreadableError("unsupported", "a subquery is not supported as a target", lowering.last)
-    if not table.db and lowering.key(table.this) in lowering.ctes and lowering.rules.name == "tsql":
-        ctes = [cte for cte in table.root().find_all(exp.CTE) if cte.alias.lower() == table.name.lower()]
-        return (ctes[0].this.find(exp.Table) if ctes else None) or table
-    return table
-
-
 def _update(lowering: Lowering, node: exp.Update) -> plan.Select:
     clause = node.args.get("from_")
-    others = _tables_in(clause and clause.this)
-    repeated = _in_from(node.this, others) if lowering.rules.name in ("tsql", "redshift", "mysql", "ansi") else None
+    others = tables_in(clause and clause.this)
+    repeated = in_from(node.this, others) if lowering.rules.name in ("tsql", "redshift", "mysql", "ansi") else None
     rows = _touched(lowering, node, others[:1] if repeated else [node.this, *others[:1]])
-    tables = (
-        [repeated] if repeated else [t for t in _tables_in(node.this) if t is node.this or isinstance(t, exp.Table)]
-    )
-    _assign(lowering, node.expressions, [_real(lowering, table) for table in tables], rows)
+    tables = [repeated] if repeated else [t for t in tables_in(node.this) if t is node.this or isinstance(t, exp.Table)]
+    _assign(lowering, node.expressions, tables, rows)
     return rows
 
 
@@ -225,15 +196,15 @@ def _delete(lowering: Lowering, node: exp.Delete) -> plan.Select:
     sources = [*filter(None, [node.this]), *using] or named
     if using and lowering.rules.name == "mysql":
         sources = using
-    tables = [table for source in sources for table in _tables_in(source)]
-    targets = [(name if name in tables else _in_from(name, tables)) or name for name in named]
+    tables = [table for source in sources for table in tables_in(source)]
+    targets = [(name if name in tables else in_from(name, tables)) or name for name in named]
     rows = _touched(lowering, node, [*(t for t in targets if not any(t is table for table in tables)), *sources])
-    lowering.writes += [lowering.write("delete", lowering.table_name(_real(lowering, t)), rows) for t in targets]
+    lowering.writes += [lowering.write("delete", lowering.table_name(base_table(lowering, t)), rows) for t in targets]
     return rows
 
 
 def _merge(lowering: Lowering, node: exp.Merge) -> plan.Select:
-    table = _real(lowering, node.this)
+    table = base_table(lowering, node.this)
     target, own, source = (
         lowering.table_name(table),
         lower_source(lowering, node.this),
@@ -262,7 +233,7 @@ def _merge(lowering: Lowering, node: exp.Merge) -> plan.Select:
         if not isinstance(action, exp.Update | exp.Insert):
             lowering.writes.append(lowering.write("delete", target, rows))
         elif isinstance(action, exp.Update) and parts and not star:
-            _assign(lowering, parts, [table], rows)
+            _assign(lowering, parts, [node.this], rows)
         elif isinstance(action.expression, exp.Tuple):
             columns = lowering.names(action.this.expressions) if isinstance(action.this, exp.Tuple) else ()
             items = tuple(
@@ -275,6 +246,9 @@ def _merge(lowering: Lowering, node: exp.Merge) -> plan.Select:
             place = lowering.span(star) if star else (target.start, target.end)
             item = replace(everything, expr=replace(everything.expr, start=place[0], end=place[1]))
             write = lowering.write(effect, target, replace(rows, items=(item,)))
+            if lowering.rules.name == "redshift":  # REMOVE DUPLICATES needs equal widths, as a UNION does.
+                both = plan.SetOp("union", (own, source), (target.start, target.start))
+                write = replace(write, query=plan.With((plan.Cte(-1, both),), write.query))
             if lowering.rules.name == "duckdb" or star is None:
                 lowering.writes.append(
                     replace(write, match="name" if star and star.args.get("except_") else "position")

@@ -40,3 +40,28 @@ class Fragment:
             return self.origin(min(start + offset - new_starts[index], end))
 
         return Fragment("".join(pieces), origin)
+
+
+def joined(*parts: str | Fragment) -> Fragment:
+    """Fragments in any order, with new text between them. That is located where the fragment before it ends."""
+    first = next(part for part in parts if isinstance(part, Fragment))
+    fragments, starts = [], []
+    previous, length = first.slice(0, 0), 0
+    for part in parts:
+        if isinstance(part, Fragment):
+            previous = part
+            fragments.append(part)
+        else:
+            fragments.append(_located(part, previous.origin(len(previous.text))))
+        starts.append(length)
+        length += len(fragments[-1].text)
+
+    def origin(offset: int) -> int:
+        index = bisect_right(starts, offset) - 1
+        return fragments[index].origin(offset - starts[index])
+
+    return Fragment("".join(fragment.text for fragment in fragments), origin)
+
+
+def _located(text: str, place: int) -> Fragment:
+    return Fragment(text, lambda _: place)

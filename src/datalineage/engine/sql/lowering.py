@@ -49,6 +49,8 @@ class Lowering:
     pattern_variables: frozenset[str] = frozenset()
     block: Block = field(default_factory=Block)
     held: Held = field(default_factory=dict)
+    # Where the statement's OUTPUT clause puts its rows.
+    into: tuple[plan.TableName, tuple[plan.Name, ...]] | None = None
     # In `(a + b).abs()` the parser leaves a and b as bare identifiers.
     bare_columns: bool = False
     # SQL in a string that a function runs, and where.

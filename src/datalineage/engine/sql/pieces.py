@@ -15,10 +15,13 @@ class Piece:
     """`words` are a statement's tokens. `dynamic` text is what is known of SQL built at run time.
 
     A probe's columns go `into` variables, one each; a record's whole row goes into one. A fetch moves a
-    record, which is its first word, into variables.
+    record, which is its first word, into variables. A flow is one of a table's definitions. A check is a
+    DELETE that only has to bind.
     """
 
-    kind: Literal["statement", "probe", "record", "fetch", "expression", "dynamic", "foreign", "enter", "leave"]
+    kind: Literal[
+        "statement", "flow", "check", "probe", "record", "fetch", "expression", "dynamic", "foreign", "enter", "leave"
+    ]
     fragment: Fragment
     words: Sequence[str] = ()
     into: Sequence[str] = ()

@@ -8,11 +8,14 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from datalineage.engine.dialects import words
-from datalineage.engine.sql.fragment import Fragment, Replacement
+from datalineage.engine.sql.calls import is_bare_call, outputs, results
+from datalineage.engine.sql.chains import unchained
+from datalineage.engine.sql.fragment import Fragment, Replacement, joined
 from datalineage.engine.sql.lexer import BATCH_END, STRING, lex
 from datalineage.engine.sql.pieces import QUERY, Piece, probes
+from datalineage.engine.sql.pipelines import pipeline_pieces
 from datalineage.engine.sql.split import chunks
-from datalineage.engine.sql.strings import Strings, unquoted
+from datalineage.engine.sql.strings import UNKNOWN, Strings, unquoted
 from datalineage.engine.sql.tokens import Tokens, bracketed, dotted, entries, find, skip, text_of
 
 _ROUTINES = words("PROCEDURE PROC FUNCTION MACRO")
@@ -23,6 +26,8 @@ _CONTROL = words("IF ELSIF ELSEIF WHILE WHEN CASE UNTIL FOR FOREACH")
 _BLOCK_ENDS = words("IF LOOP WHILE FOR REPEAT CASE")
 _SETTINGS = words("SEARCH_PATH SCHEMA CATALOG LOCAL SESSION")
 _DECLARE_SECTIONS = words("postgres redshift oracle snowflake ansi")
+_RUNS = (_STATEMENTS - set(QUERY)) | words("EXECUTE CALL COPY")
+_PIPELINES = words("databricks spark ansi")
 _MAX_BODY_DEPTH = 8
 
 
@@ -32,6 +37,8 @@ class Reader:
     found: list[Piece] = field(default_factory=list)
     variables: set[str] = field(default_factory=set)
     records: set[str] = field(default_factory=set)
+    # A query for each OUTPUT parameter of the open routine.
+    returned: list[Fragment] = field(default_factory=list)
     strings: Strings = field(default_factory=Strings)
     blocks: int = 0
     bodies: int = 0
@@ -41,6 +48,8 @@ class Reader:
     def read(self, text: Fragment) -> list[Piece]:
         for tokens in chunks(lex(text.text, self.dialect), self.dialect):
             self._all(text, tokens)
+        if self.returned and not self.bodies:
+            self._leave(text)
         return self.found
 
     def _all(self, text: Fragment, tokens: Tokens) -> None:
@@ -61,6 +70,10 @@ class Reader:
                 return ()
             self.blocks, self.declaring = self.blocks + 1, False
             return tokens[2:] if second in ("TRY", "CATCH", "ATOMIC") else tokens[1:]
+        if first == "DECLARE" and third == "HANDLER":
+            return _after_conditions(tokens[4:])
+        if (first, second) == ("ASYNC", "("):
+            return bracketed(tokens[1:])[0]
         if first in _CONTROL:
             return self._control(text, tokens)
         if first == "FORALL":
@@ -81,7 +94,17 @@ class Reader:
         elif first == "PERFORM":
             self.found.append(Piece("probe", text_of(text, tokens).rewritten([(0, len(first), "select")])))
         elif first == "FETCH" and (into := find(tokens, "INTO")) < len(tokens):
-            self.found.append(Piece("fetch", text, [tokens[into - 1].word.lower()], _names(tokens[into + 1 :])))
+            cursor, targets = tokens[find(tokens, "BULK", "INTO") - 1], tokens[into + 1 : find(tokens, "LIMIT")]
+            self.found.append(Piece("fetch", text, [cursor.word.lower()], _names(targets)))
+        elif self.dialect == "snowflake" and (links := list(unchained(text, tokens))):
+            for link in links:
+                self._all(link, lex(link.text, self.dialect))
+        elif self.dialect in _PIPELINES and (pieces := pipeline_pieces(text, tokens)) is not None:
+            self.found += pieces
+        elif first == "INSERT" and self.dialect == "tsql" and (call := find(tokens, "EXEC", "EXECUTE")) < len(tokens):
+            self._insert_results(text, tokens[:call], tokens[call:])
+        elif self.dialect == "oracle" and self.blocks and not self.declaring and is_bare_call(tokens):
+            self.found += probes(text, tokens[1:], self.records)
         elif not self._assignment(text, tokens):
             self._statement(text, tokens)
         return ()
@@ -90,13 +113,17 @@ class Reader:
         end = find(tokens, "THEN", "LOOP", "DO", start=1)
         inside = list(probes(text, tokens[1:end], self.records))
         if (execute := find(tokens, "EXECUTE")) < end:
+            first = len(self.found)
             self._execute(text, tokens[execute:end])
+            self._fill(first, [tokens[1].word.lower()])
         elif tokens[0].word in ("FOR", "FOREACH") and len(tokens) > 3:
             name = tokens[1].word.lower()
             self.variables.add(name)
             if skip(tokens[3:], "(")[0].word in QUERY and inside:
                 self.records.add(name)
                 inside[0] = replace(inside[0], kind="record", into=[name])
+            elif not inside:  # It may be a cursor.
+                inside.append(Piece("fetch", text, [tokens[3].word.lower()], [name]))
         self.found += inside
         return tokens[end + 1 :]
 
@@ -132,16 +159,33 @@ class Reader:
         sign = find(tokens, "=", ":=", "DEFAULT")
         if sign < len(tokens):
             self.strings.assign(tokens[0].word, text, tokens[sign + 1 :])
+        value = skip(tokens[sign + 1 :], "ASYNC")
+        if value[1:] and value[0].word == "(" and value[1].word in _RUNS and self.dialect == "snowflake":
+            first = len(self.found)  # A result set can hold any statement.
+            self._all(text, bracketed(value)[0])
+            self._fill(first, names)
+            return
         percent = find(tokens, "%")
         if 3 < percent < len(tokens) - 1 and tokens[percent + 1].word == "TYPE":  # `m raw.orders.amount%type`
-            table, column = (
-                text_of(text, part) for part in (dotted(tokens[1:])[0][:-2], tokens[percent - 1 : percent])
-            )
-            query = column.rewritten([(0, 0, f"select 1 from {table.text} where false order by ")])
-            self.found.append(Piece("probe", query, ["SELECT"]))
+            start = percent - 1
+            while start > 2 and tokens[start - 1].word == ".":
+                start -= 2
+            if table := tokens[start : percent - 2]:
+                head = f"select 1 from {text_of(text, table).text} where false order by "
+                query = text_of(text, tokens[percent - 1 : percent]).rewritten([(0, 0, head)])
+                self.found.append(Piece("probe", query, ["SELECT"]))
         whole = len(dotted(tokens)[0]) == 1 or tokens[0].word == "("
         inside = probes(text, tokens[whole:], self.records)
         self.found += (replace(piece, into=names * whole) for piece in inside)
+
+    def _fill(self, first: int, names: list[str]) -> None:
+        """The queries found since `first` put their results into these variables."""
+        self.variables.update(names)
+        for index, piece in enumerate(self.found[first:], first):
+            if piece.kind == "dynamic":
+                self.found[index] = replace(piece, into=names)
+            elif piece.kind == "statement" and piece.words[0] in QUERY:
+                self.found[index] = replace(piece, kind="probe", into=names)
 
     def _statement(self, text: Fragment, tokens: Tokens) -> None:
         said, offset = [token.word for token in tokens], tokens[0].start
@@ -183,6 +227,9 @@ class Reader:
         while 0 < start < len(rest) - 1 and rest[start - 1].word.startswith(("EXEC", "@")):
             start = find(rest, "AS", "IS", "BEGIN", start=start + 1)
         self.variables.update(token.word.lower() for token in rest[:start] if token.depth)
+        self._returned_table(text, rest[:start])
+        place = text.slice(tokens[kind].start, tokens[kind].start)
+        self.returned = [joined(place, f"select {name}") for name in outputs(rest[:start])]
         body = rest[start + 1 :] if start < len(rest) and rest[start].word in ("AS", "IS") else rest[start:]
         body = body[1:] if [token.word for token in body[:2]] == ["R", STRING] else body
         language = next((b.word for a, b in pairwise(rest) if a.word == "LANGUAGE"), "SQL")
@@ -202,6 +249,15 @@ class Reader:
             return self._open_body(text, body)
         self._leave(text)
         return ()
+
+    def _returned_table(self, text: Fragment, header: Tokens) -> None:
+        """T-SQL's `returns @rows table (...)` declares a variable, which the body fills."""
+        declared = header[find(header, "RETURNS") + 1 :]
+        if declared[2:] and declared[0].word[0] == "@" and declared[1].word == "TABLE":
+            name = text.slice(declared[0].start + 1, declared[0].end)
+            columns = text_of(text, declared[2 : find(declared, ")") + 1])
+            self.found.append(Piece("statement", joined("create table #", name, " ", columns), ["CREATE", "TABLE"]))
+            self.found.append(Piece("statement", joined("select * from #", name), ["SELECT"]))
 
     def _wrapper(self, text: Fragment, tokens: Tokens, kind: int) -> Tokens:
         """A task, pipe or event is the statement that it runs, and a package is its routines."""
@@ -249,7 +305,9 @@ class Reader:
 
     def _leave(self, text: Fragment) -> None:
         if self.in_routine:
+            self.found += (Piece("statement", query, ["SELECT"]) for query in self.returned)
             self.found.append(Piece("leave", text))
+            self.returned = []
             self.records.clear()
         self.in_routine = self.declaring = False
 
@@ -276,23 +334,55 @@ class Reader:
             return tokens[2:]
         if said[0] == "PREPARE" and (statement := find(tokens, "AS")) < len(tokens):
             return tokens[statement + 1 :]
-        argument: Tokens = ()
+        argument = self._executed(tokens)
         if "SP_RENAME" in said[:4]:
             self.found.append(Piece("statement", text_of(text, tokens), ["SP_RENAME"]))
-        elif said[0] == "PREPARE":
-            argument = tokens[find(tokens, "FROM") + 1 :]
-        elif "SP_EXECUTESQL" in said[:6]:
-            argument = next(entries(tokens[said.index("SP_EXECUTESQL") + 1 :]), ())
-        elif said[1:2] in (["IMMEDIATE"], ["("]) or (said[0] == "EXECUTE" and self.bodies and self.dialect != "tsql"):
-            argument = tokens[1 + (said[1:2] == ["IMMEDIATE"]) : find(tokens, "USING", "INTO")]
+        elif not argument and self.dialect == "tsql" and (rows := results(text, tokens)):
+            if outputs(tokens):
+                self.found.append(Piece("probe", rows, ["SELECT"]))
+            if self.in_routine:  # Its rows go on to this procedure's caller.
+                self.found.append(Piece("statement", rows, ["SELECT"]))
         # Anything else is a call, and the procedure is judged where it is defined.
         self.found += probes(text, tokens[1:], self.records)
+        first = len(self.found)
         if constant := self.strings.constant(text, argument):
             self._body(constant)
         elif argument:
             known = self.strings.known_text(text, argument)
             self.found.append(Piece("dynamic", Fragment(known, lambda _: text.origin(tokens[0].start))))
+        if targets := tokens[find(tokens, "INTO") + 1 :]:
+            self._fill(first, _names(targets[: find(targets, "USING")]))
         return ()
+
+    def _executed(self, tokens: Tokens) -> Tokens:
+        """The expression that gives the SQL to run. A call has none."""
+        said = [token.word for token in tokens[:6]]
+        if said[0] == "PREPARE":
+            return tokens[find(tokens, "FROM") + 1 :]
+        if "SP_EXECUTESQL" in said:
+            return next(entries(tokens[said.index("SP_EXECUTESQL") + 1 :]), ())
+        if said[1:2] in (["IMMEDIATE"], ["("]) or (said[0] == "EXECUTE" and self.bodies and self.dialect != "tsql"):
+            return tokens[1 + (said[1:2] == ["IMMEDIATE"]) : find(tokens, "USING", "INTO")]
+        return ()
+
+    def _insert_results(self, text: Fragment, insert: Tokens, call: Tokens) -> None:
+        """T-SQL's INSERT ... EXEC."""
+        head, argument = text_of(text, insert), self._executed(call)
+        rows = self.strings.constant(text, argument) if argument else results(text, call)
+        statements = list(chunks(lex(rows.text, self.dialect), self.dialect)) if rows else []
+        if rows and len(statements) == 1 and statements[0][0].word == "SELECT":
+            self.found.append(Piece("statement", joined(head, " ", text_of(rows, statements[0])), ["INSERT"]))
+            return
+        known = self.strings.known_text(text, argument)
+        source = "" if "from" in known.lower().split() else f" from {UNKNOWN}"
+        self.found.append(Piece("dynamic", joined(head, f" {known}{source}")))
+
+
+def _after_conditions(tokens: Tokens) -> Tokens:
+    """The statement in `declare exit handler for sqlstate '23000', not found <statement>`."""
+    while (tokens := skip(tokens, "NOT", "SQLSTATE", "VALUE")[1:]) and tokens[0].word == ",":
+        tokens = tokens[1:]
+    return tokens
 
 
 def _assigns(tokens: Tokens) -> bool:

@@ -67,9 +67,7 @@ def declare_ctes(lowering: Lowering, node: exp.Expr) -> tuple[plan.Cte, ...]:
         used = len(lowering.used_ctes)
         if isinstance(inner, exp.Insert | exp.Update | exp.Delete | exp.Merge):
             written = len(lowering.writes)
-            query = lowering.change(lowering, inner)
-            # It is one statement, so whatever it writes fails with this part.
-            query = plan.With(tuple(plan.Cte(-1, write.query) for write in lowering.writes[written:]), query)
+            query = _changed_rows(lowering, inner)
             lowering.writes[written:] = [
                 replace(w, query=plan.With(tuple(ctes), w.query)) for w in lowering.writes[written:]
             ]
@@ -84,7 +82,22 @@ def declare_ctes(lowering: Lowering, node: exp.Expr) -> tuple[plan.Cte, ...]:
     return tuple(ctes)
 
 
+def _changed_rows(lowering: Lowering, node: exp.Expr) -> plan.Query:
+    """What a change inside a query hands back. It is one statement, so the query fails with any part of it."""
+    written = len(lowering.writes)
+    query = lowering.change(lowering, node)
+    parts = []
+    for write in lowering.writes[written:]:
+        parts.append(write.query)
+        if write.target and write.columns:
+            columns = tuple(plan.Ref((name.key,), name.text, name.start, name.end) for name in write.columns)
+            parts.append(plan.Select(plan.Scan(lowering.read(write.target)), (), mentions=columns))
+    return plan.With(tuple(plan.Cte(-1, part) for part in parts), query)
+
+
 def _body(lowering: Lowering, node: exp.Expr) -> plan.Query:
+    if isinstance(node, exp.Insert | exp.Update | exp.Delete | exp.Merge):
+        return _changed_rows(lowering, node)
     if isinstance(node, exp.Select):
         return lower_select(lowering, node)
     if isinstance(node, exp.SetOperation):

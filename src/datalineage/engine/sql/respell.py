@@ -34,7 +34,13 @@ def _needs(match: re.Match[str]) -> list[Replacement]:
 
 # By first word: a pattern for the whole statement, and the edits to make. The first that fits is used.
 _WHOLE: dict[str, Sequence[tuple[str, _Edits]]] = {
-    "REPLACE": [(r"replace( .*)", lambda m: [(0, m.start(1), "insert")])],
+    "BULK": [
+        (r"bulk insert NAME from .*", lambda m: [(0, m.start(1), "insert "), (m.end(1), m.end(), " default values")])
+    ],
+    "REPLACE": [
+        (r"replace table .*", lambda m: [(0, 0, "create or ")]),
+        (r"replace( .*)", lambda m: [(0, m.start(1), "insert")]),
+    ],
     "UPSERT": [(r"upsert( .*)", lambda m: [(0, m.start(1), "insert")])],
     "UNLOAD": [(r"unload\s*(\(.*\)) to '.*", lambda m: [(0, m.start(1), ""), (m.end(1), m.end(), "")])],
     "COPY": [(r".* from (stdin)", lambda m: [(*m.span(1), "'stdin'")])],

@@ -4,16 +4,33 @@ Warehouses add table options faster than any parser learns them, and one such wo
 """
 
 from datalineage.engine import plan
-from datalineage.engine.sql.fragment import Fragment
-from datalineage.engine.sql.tokens import Spelling, Tokens, bracketed, dotted, entries, find, is_constraint, skip
+from datalineage.engine.dialects import words
+from datalineage.engine.sql.fragment import Fragment, joined
+from datalineage.engine.sql.tokens import (
+    Spelling,
+    Tokens,
+    bracketed,
+    dotted,
+    entries,
+    find,
+    is_constraint,
+    skip,
+    text_of,
+)
 
 _QUERY = ("SELECT", "WITH", "VALUES")
+_CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
+_BEFORE_TARGET = words("INTO FROM OVERWRITE TABLE ONLY WITH SCHEMA EVOLUTION IGNORE LOW_PRIORITY QUICK DELAYED")
 _TRAILERS = ("DISTRIBUTED", "PARTITIONED", "OPTION", "WITH")
 
 
 def without_options(fragment: Fragment, tokens: Tokens) -> Fragment | None:
     """A CREATE ... AS or an export, cut down to its target and its query."""
     said = [token.word for token in tokens]
+    if said[0] == "CREATE" and find(tokens, "INDEX") < find(tokens, "ON", "TABLE", "VIEW") < len(tokens) - 1:
+        return _index(fragment, tokens)
+    if said[:2] == ["LOAD", "DATA"] and "SELECT" not in said:
+        return _load(fragment, tokens)
     if said[0] == "CREATE" and (header := _header(tokens)):
         kind, name, rest = header
         columns, _ = bracketed(rest) if rest and rest[0].word == "(" else ((), rest)
@@ -42,6 +59,51 @@ def without_options(fragment: Fragment, tokens: Tokens) -> Fragment | None:
             staged = said[way] == "FROM" and not last and (said[2][:1] in ("@", "'"))
             return None if staged else fragment.rewritten([cut])
     return None
+
+
+def _index(fragment: Fragment, tokens: Tokens) -> Fragment:
+    """An index, as the list of its keys, its included columns and its filter."""
+    table, rest = dotted(skip(tokens[find(tokens, "ON") + 1 :], "TABLE", "ONLY"))
+    rest = rest[: find(rest, "WITH", "ON", "OPTIONS", "STORAGE", "LOCAL", "GLOBAL")]
+    where = find(rest, "WHERE")
+    opens = [n for n, token in enumerate(rest[:where]) if token.word == "(" and not token.depth]
+    groups = [*(bracketed(rest[n:])[0] for n in opens), rest[where + 1 :]]
+    parts = [part for group in groups if group for part in (text_of(fragment, group), ", ")]
+    return joined("create index i on ", text_of(fragment, table), " (", *parts, "1)")
+
+
+def _load(fragment: Fragment, tokens: Tokens) -> Fragment | None:
+    """MySQL's LOAD DATA, as an INSERT of the columns that it names."""
+    into = find(tokens, "TABLE", start=find(tokens, "INTO"))
+    if into + 1 >= len(tokens):
+        return None
+    table, rest = dotted(tokens[into + 1 :])
+    sets = next((n for n, t in enumerate(rest) if t.word == "SET" and rest[n - 1].word != "CHARACTER"), len(rest))
+    opens = [n for n, token in enumerate(rest[:sets]) if token.word == "(" and rest[n - 1].word != "PARTITION"]
+    listed = [*(entries(bracketed(rest[opens[-1] :])[0]) if opens else ()), *entries(rest[sets + 1 :])]
+    names = [text_of(fragment, entry[:1]) for entry in listed if entry[0].word[0] != "@"]
+    parts = [part for name in names for part in (" = null, ", name)][1:]
+    rows = [" set ", *parts, " = null"] if names else [" default values"]
+    return joined("insert into ", text_of(fragment, table), *rows)
+
+
+def changed_table(tokens: Tokens) -> Tokens:
+    """The name of the table that an INSERT, UPDATE, DELETE or MERGE changes, if this is one."""
+    verb = find(tokens, *_CHANGES)
+    if not tokens or tokens[0].word not in (*_CHANGES, "WITH") or verb + 1 >= len(tokens):
+        return ()
+    rest = skip(tokens[verb + 1 :], *_BEFORE_TARGET)
+    if rest[0].word == "TOP":
+        rest = skip(bracketed(rest[1:])[1], "PERCENT", *_BEFORE_TARGET)
+    if not rest or rest[0].word in ("(", "ALL", "FIRST", "DIRECTORY", "LOCAL", "SET"):
+        return ()
+    name, rest = dotted(rest)
+    for index, token in enumerate(rest[:-1]) if tokens[verb].word in ("UPDATE", "DELETE") else ():
+        if token.word in ("FROM", "JOIN", ",") and not token.depth:  # It may be an alias from there.
+            table, alias = dotted(rest[index + 1 :])
+            if [own.word for own in skip(alias, "AS")[:1]] == [own.word for own in name]:
+                return table
+    return name
 
 
 def declared_table(spelling: Spelling, tokens: Tokens) -> tuple[plan.Write, list[Fragment]] | None:

@@ -13,6 +13,7 @@ from datalineage.engine.limits import LOWERING_FRAMES, frames
 from datalineage.engine.mentions import is_dynamic, table_name, unread
 from datalineage.engine.request import SqlRequest
 from datalineage.engine.sql.alter import lower_alter
+from datalineage.engine.sql.clauses import with_plain_clauses
 from datalineage.engine.sql.commands import command
 from datalineage.engine.sql.coverage import unaccounted
 from datalineage.engine.sql.ddl import lower_create
@@ -20,16 +21,18 @@ from datalineage.engine.sql.dml import lower_change, target_of
 from datalineage.engine.sql.fragment import Fragment
 from datalineage.engine.sql.lexer import lex
 from datalineage.engine.sql.lowering import Held, Lowering
+from datalineage.engine.sql.output import without_into
 from datalineage.engine.sql.parse import UnreadableError, parse, too_deep
 from datalineage.engine.sql.pieces import QUERY, Piece
 from datalineage.engine.sql.placeholders import Placeholders, branches
 from datalineage.engine.sql.procedural import Reader
 from datalineage.engine.sql.queries import lower_query
 from datalineage.engine.sql.respell import respelled
-from datalineage.engine.sql.salvage import declared_table, without_options
+from datalineage.engine.sql.salvage import changed_table, declared_table, without_options
 from datalineage.engine.sql.sources import scan
 from datalineage.engine.sql.split import run_together, with_semicolons
-from datalineage.engine.sql.tokens import Spelling
+from datalineage.engine.sql.targets import UnclearTargetError
+from datalineage.engine.sql.tokens import Spelling, text_of
 
 _REMEDIES = {
     "syntax": "Check the SQL, or name its dialect with --dialect.",
@@ -80,6 +83,12 @@ class _Script:
             self.scans_results and piece.kind == "statement" and piece.words[0] in QUERY
         ):
             return self._probe(piece, variables)
+        if piece.kind == "flow":
+            lowered = self._lower(fragment, "result", variables)
+            return [replace(s, alternative=True) if isinstance(s, plan.Write) else s for s in lowered]
+        if piece.kind == "check":
+            lowered = self._lower(fragment, "result", variables)
+            return [replace(s, effect="check") if isinstance(s, plan.Write) else s for s in lowered]
         if piece.kind == "fetch":
             if cursor := self.held.get(piece.words[0]):
                 self._hold(cursor[0], piece.into)
@@ -98,7 +107,10 @@ class _Script:
             return [unread(text, "language", reason, _REMEDIES["unsupported"], start)]
         if piece.kind == "dynamic" or re.fullmatch(r"\$\{[^{}]*\}", text):
             kept = [part for part in text.split(";") if part.strip() and not _HARMLESS_DYNAMIC.match(part)]
-            return [_dynamic(";".join(kept), start)] if kept or not text.strip() else []
+            if not kept and text.strip():
+                return []
+            found = _dynamic(";".join(kept), start)
+            return _steering(found) if piece.into else [found]
         plainer = respelled(fragment, piece.words)
         known = command(text, piece.words, start, self.rules.name) if plainer is fragment else None
         statements = self._lower(plainer, "result", variables) if known is None else known
@@ -119,6 +131,9 @@ class _Script:
         """Its result is a hidden table, which the variables that it fills then stand for."""
         statements = self._lower(respelled(piece.fragment, piece.words or ["SELECT"]), "probe", variables)
         probe = statements[-1] if statements else None
+        if isinstance(probe, plan.Unread):
+            statements[-1:] = _steering(probe)
+            probe = statements[-1]
         if not piece.into or not isinstance(probe, plan.Write):
             return statements
         name = table_name(f"@{piece.into[0]}@{probe.start}", probe.start)
@@ -146,6 +161,7 @@ class _Script:
             return [self._unread(fragment, UnreadableError("unsupported", reason))]
 
     def _either_way(self, fragment: Fragment, effect: plan.Effect, variables: Set[str]) -> list[plan.Statement]:
+        fragment = with_plain_clauses(fragment, self.rules.name)
         spelling = Spelling(fragment, self.rules, self.placeholders)
         if fragment.text[:5].lower() == "alter":
             statements, conversions = lower_alter(spelling, lex(fragment.text, self.rules.name))
@@ -163,12 +179,13 @@ class _Script:
 
     def _parsed(self, fragment: Fragment, effect: plan.Effect, variables: Set[str]) -> list[plan.Statement]:
         statements: list[plan.Statement] = []
+        fragment, into = without_into(Spelling(fragment, self.rules, self.placeholders))
         nodes, tokens = parse(fragment.text, self.rules.parser, self.request.guessed)
         for node in nodes:
             lowering = Lowering(
                 self.rules, fragment, self.placeholders, variables, self.request.inlined, lower_query, lower_change
             )
-            lowering.held = self.held
+            lowering.held, lowering.into = self.held, into
             _statement(lowering, node, effect)
             missed = unaccounted(lowering, tokens) if len(nodes) == 1 else ()
             statements += [replace(w, unaccounted=missed) for w in lowering.writes]
@@ -179,7 +196,14 @@ class _Script:
 
     def _unread(self, fragment: Fragment, error: UnreadableError) -> plan.Unread:
         text, reason = map(self.placeholders.restored, (fragment.text, error.reason))
-        return unread(text, error.kind, reason, _REMEDIES[error.kind], fragment.origin(error.offset))
+        found = unread(text, error.kind, reason, _REMEDIES[error.kind], fragment.origin(error.offset))
+        if isinstance(error, UnclearTargetError):
+            return replace(found, targets=found.reads)
+        if name := changed_table(lex(fragment.text, self.rules.name)):
+            target = table_name(self.placeholders.restored(text_of(fragment, name).text), found.start)
+            if all(target.keys != other.keys for other in found.targets):
+                return replace(found, targets=(*found.targets, target))
+        return found
 
 
 def _merge_branch(statements: list[plan.Statement], other: list[plan.Statement]) -> None:
@@ -190,6 +214,15 @@ def _merge_branch(statements: list[plan.Statement], other: list[plan.Statement])
             earlier = [n for n, own in enumerate(statements, 1) if start is None or getattr(own, "start", 0) <= start]
             varied = replace(statement, alternative=True) if isinstance(statement, plan.Write) else statement
             statements.insert(max(earlier, default=0), varied)
+
+
+def _steering(query: plan.Unread) -> list[plan.Statement]:
+    """A query that fills variables steers what follows, even if we cannot read it."""
+    if query.targets:
+        return [query]
+    hidden = table_name(f"@unread@{query.start}", query.start)
+    probe = plan.Write("probe", None, plan.select_all(plan.Scan(0)), (hidden,), query.start, query.start)
+    return [replace(query, targets=(hidden,), defines=True, temporary=True), probe]
 
 
 def _dynamic(text: str, start: int) -> plan.Unread:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from datalineage.engine import plan
+from datalineage.engine.mentions import table_name
 from datalineage.engine.sql.expressions import all_of, lower_all, lower_expr
 from datalineage.engine.sql.lowering import Lowering
 from datalineage.engine.sql.references import reference
@@ -135,6 +137,8 @@ def _table(lowering: Lowering, node: exp.Table) -> plan.Query:
         lowering.pass_over(this)
         named.set("alias", node.args.get("alias"))
         return scan(lowering, named)
+    if isinstance(this, exp.Anonymous) and this.name == "exec" and lowering.rules.name == "tsql":
+        return _procedure(lowering, this.expressions[0])
     if this is None or (isinstance(this, exp.Func) and not isinstance(this, exp.DynamicIdentifier)):
         return lower_table_function(lowering, this or exp.Tuple(expressions=node.args.get("rows_from")), node)
     if isinstance(this, exp.Var | exp.Literal):  # a stage
@@ -157,6 +161,14 @@ def _table(lowering: Lowering, node: exp.Table) -> plan.Query:
         array = reference(lowering, list(node.parts))
         return plan.Aliased(plan.TableFunction("unnest", (array,), ((element, (0,)),), "element"), (element.key,))
     return _named(lowering, plan.Scan(lowering.read(name), name.start, name.end), node, name)
+
+
+def _procedure(lowering: Lowering, text: exp.Expr) -> plan.Query:
+    """What a procedure returns, which `calls` spells `[exec]('name')`."""
+    start, end = lowering.span(text)
+    name = table_name(lowering.placeholders.restored(text.name), start)
+    number = lowering.read(replace(name, end=end, function=True, in_from=True))
+    return plan.Aliased(plan.TableFunction(f"exec {'.'.join(name.keys)}", (), (), "unknown", number), ())
 
 
 def _join(lowering: Lowering, node: exp.Join) -> plan.Join:

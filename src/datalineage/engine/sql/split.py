@@ -13,7 +13,7 @@ _CHANGES = words("INSERT UPDATE DELETE MERGE")
 _OPENERS = _CHANGES | words("SELECT WITH CREATE ALTER DROP TRUNCATE GRANT")
 _TSQL_STARTS = _CHANGES | words(
     "SELECT WITH CREATE ALTER DROP TRUNCATE SET DECLARE EXEC EXECUTE IF ELSE WHILE BEGIN END PRINT RETURN USE COMMIT "
-    "ROLLBACK RAISERROR THROW OPEN CLOSE FETCH DEALLOCATE GRANT REVOKE DENY WAITFOR BREAK CONTINUE GOTO DBCC"
+    "ROLLBACK RAISERROR THROW OPEN CLOSE FETCH DEALLOCATE GRANT REVOKE DENY WAITFOR BREAK CONTINUE GOTO DBCC BULK"
 )
 
 
@@ -78,7 +78,7 @@ def _continues(tokens: Sequence[Token], index: int, seen: list[str]) -> bool:
     word, before = tokens[index].word, tokens[index - 1].word
     after = tokens[index + 1].word if index + 1 < len(tokens) else ""
     last = seen[-1] if seen else ""
-    if before in (".", ",", "OR", "FOR", "GRANT", "DENY", "REVOKE", "AFTER", "OF", "WITH") or after == "JOIN":
+    if before in (".", ",", "OR", "FOR", "GRANT", "DENY", "REVOKE", "AFTER", "OF", "WITH", "BULK") or after == "JOIN":
         return True
     if word == "SELECT":
         return before in ("UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "RETURN") or last in ("WITH", "INSERT")

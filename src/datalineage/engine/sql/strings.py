@@ -2,12 +2,13 @@
 
 import re
 
-from datalineage.engine.sql.fragment import Fragment
+from datalineage.engine.sql.fragment import Fragment, joined
 from datalineage.engine.sql.lexer import QUOTED, STRING, Token
-from datalineage.engine.sql.tokens import Tokens, find
+from datalineage.engine.sql.tokens import Tokens, bracketed, entries, find
 
 UNKNOWN = "${?}"
 _LONGEST = 100_000
+_QUOTES = {"%s": "", "%I": '"', "%L": "'"}
 
 
 def unquoted(text: Fragment, token: Token) -> Fragment:
@@ -22,6 +23,36 @@ def unquoted(text: Fragment, token: Token) -> Fragment:
     return inner.rewritten([(*match.span(), "'") for match in re.finditer(r"''|\\'", inner.text)])
 
 
+def _concatenated(text: Fragment, tokens: Tokens) -> Fragment | None:
+    if not tokens or any(token.word not in (STRING, "|", "+") for token in tokens) or tokens[0].word != STRING:
+        return None
+    return joined(*(unquoted(text, token) for token in tokens if token.word == STRING))
+
+
+def _formatted(text: Fragment, tokens: Tokens) -> Fragment | None:
+    """`format('select %I from t', 'a')`, if every argument is written out."""
+    if [token.word for token in tokens[:2]] != ["FORMAT", "("]:
+        return None
+    inside, rest = bracketed(tokens[1:])
+    given = [_concatenated(text, entry) for entry in entries(inside)]
+    strings = [string for string in given if string]
+    if rest or not strings or len(strings) < len(given):
+        return None
+    template, *arguments = strings
+    slots = list(re.finditer(r"%.?", template.text))
+    if len(slots) != len(arguments) or any(slot[0] not in _QUOTES for slot in slots):
+        return None
+    parts: list[str | Fragment] = []
+    position = 0
+    for slot, argument in zip(slots, arguments, strict=True):
+        quote = _QUOTES[slot[0]]
+        if quote and quote in argument.text:
+            return None
+        parts += [template.slice(position, slot.start()), quote, argument, quote]
+        position = slot.end()
+    return joined(*parts, template.slice(position, len(template.text)))
+
+
 class Strings:
     """What has been assigned to each variable. We do not follow branches, so every assignment counts."""
 
@@ -34,10 +65,10 @@ class Strings:
         self._known.setdefault(name, []).append(self.known_text(text, value) or UNKNOWN)
 
     def constant(self, text: Fragment, tokens: Tokens) -> Fragment | None:
-        """The text of an expression that is one string, or a variable that only ever holds one."""
+        """The text of an expression that is made of strings alone, or is a variable that only ever holds one."""
         inner = [token for token in tokens if token.word not in ("(", ")", "$", ":")]
         if len(inner) != 1:
-            return None
+            return _formatted(text, tokens) or _concatenated(text, inner)
         return unquoted(text, inner[0]) if inner[0].word == STRING else self._constant.get(inner[0].word)
 
     def known_text(self, text: Fragment, tokens: Tokens) -> str:

@@ -33,6 +33,12 @@ def find(tokens: Tokens, *wanted: str, start: int = 0, any_depth: bool = False) 
     return len(tokens)
 
 
+def places(tokens: Tokens, *phrase: str) -> list[int]:
+    """Each index, at any depth, where these words stand in a row."""
+    starts = (index for index, token in enumerate(tokens) if token.word == phrase[0])
+    return [index for index in starts if tuple(token.word for token in tokens[index : index + len(phrase)]) == phrase]
+
+
 def text_of(text: Fragment, tokens: Tokens) -> Fragment:
     return text.slice(tokens[0].start, tokens[-1].end)
 
@@ -48,7 +54,7 @@ def dotted(tokens: Tokens) -> tuple[Tokens, Tokens]:
     """A qualified name, and what follows it."""
     last = 0
     while last + 2 < len(tokens) and tokens[last + 1].word in (".", "-"):
-        last += 2
+        last += 2 + (tokens[last + 2].word == "." and last + 3 < len(tokens))  # T-SQL's `db..t`
     return tokens[: last + 1], tokens[last + 1 :]
 
 
@@ -104,6 +110,7 @@ class Spelling:
                 first, *others = [text] if whole else text.split(".")
                 into[-1] += first
                 into += others
+        keys, parts = list(filter(None, keys)) or keys, list(filter(None, parts)) or parts
         start, end = map(self.fragment.origin, (tokens[0].start, tokens[-1].end))
         restored = [self.placeholders.restored(part) for part in parts]
         keys = [key if part == own else own.lower() for key, part, own in zip(keys, parts, restored, strict=True)]

@@ -147,6 +147,21 @@ def test_a_hostile_name_stays_text_in_every_format(run, orders):
     assert not re.search(r"[<`|\x1b]", run("lineage", "raw.orders+", "--dialect", "duckdb", "--format", "mermaid"))
 
 
+def test_a_mark_ends_with_the_line_that_it_is_under(run, project):
+    name = "x" * 110
+    project.sql(f"create table raw.t ({name} int); create table mart.t as select {name} from raw.t")
+    lines = run("impact", "raw.t", "--drop", name).splitlines()
+    (marks,) = (line for line in lines if "^" in line)
+    assert len(marks) <= 100
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="Linux only")
+def test_a_full_disk_is_one_line_and_exit_2(example):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([sys.executable, "-m", "datalineage", "ls"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (2, b"error: No space left on device: the output\n")
+
+
 def in_terminal(*args, **env):
     ours, theirs = pty.openpty()
     plain = {key: value for key, value in os.environ.items() if "COLOR" not in key}

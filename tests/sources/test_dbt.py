@@ -33,6 +33,12 @@ def test_a_break_inside_a_loop_points_at_the_sql_not_at_the_loop(dbt):
     assert [(p.line, p.column) for p in item(dbt.impact("raw.orders.status"), "m").evidence] == [(3, 5)]
 
 
+def test_a_break_inside_a_macro_points_at_its_call_not_at_the_config(dbt):
+    raw = f"{{{{ config(enabled=true) }}}}\n\n{{{{ tidy(\n{ORDERS[3:-3]}) }}}}"
+    dbt.model("m", raw, compiled='\n\nselect status\nfrom "db"."raw"."orders"')
+    assert [place.line for place in item(dbt.impact("raw.orders.status"), "m").evidence] == [3]
+
+
 def test_an_ephemeral_model_is_an_asset_of_its_own(dbt):
     dbt.model("e", f"select id, note from {ORDERS}", config={"materialized": "ephemeral"}, relation_name=None)
     inlined = f"with __dbt__cte__e as (select id, note from {ORDERS}) select id from __dbt__cte__e"

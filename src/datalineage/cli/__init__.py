@@ -1,10 +1,16 @@
 """The command line: arguments in, a rendered result out."""
 
 import gc
+import os
 import sys
 
 from datalineage.cli.commands import app
 from datalineage.models import DataLineageError
+
+
+def _discard_output() -> None:
+    """Or Python would try to flush it again on the way out, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main() -> None:
@@ -13,7 +19,16 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     gc.disable()  # A command makes millions of objects, keeps them all, and ends.
     try:
-        app(prog_name="datalineage")
+        try:
+            app(prog_name="datalineage")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # `| head` has seen enough.
+        _discard_output()
+    except OSError as error:
+        print(f"error: {error.strerror or error}: {error.filename or 'the output'}", file=sys.stderr)
+        _discard_output()
+        sys.exit(2)
     except DataLineageError as error:
         from datalineage.render.plain import clean
 

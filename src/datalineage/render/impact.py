@@ -146,7 +146,7 @@ def _quoted(at: Location, width: int) -> Iterator[Text]:
     line = before + code[max(start, cut) :]
     yield Text.assemble((f"{_INDENT}{at.line:>5} | ", "dim"), line if len(line) <= room else line[: room - 3] + "...")
     if at.length:
-        marks = "^" * cell_len(code[start : start + at.length])
+        marks = "^" * min(cell_len(code[start : start + at.length]), max(room - cell_len(before), 1))
         yield Text.assemble((f"{_INDENT}{'':>5} | ", "dim"), " " * cell_len(before), (marks, "bold red"))
 
 

@@ -13,7 +13,8 @@ ReadFile = Callable[[str], str | None]
 _LONGEST_ALIGNED = 6_000
 _COMMENT = re.compile(r"--.*|\{#.*?#\}")
 _JINJA = re.compile(rf"{_COMMENT.pattern}|\{{[{{%].*?(?:[}}%]\}}|$)")
-_EXPRESSION = re.compile(r"\{\{.*?(?:\}\}|$)")
+# `config` writes no SQL.
+_EXPRESSION = re.compile(r"\{\{(?!-?\s*config\b).*?(?:\}\}|$)")
 
 
 def _word(text: str) -> re.Pattern[str]:

@@ -189,3 +189,24 @@ def test_ids_do_not_depend_on_unrelated_files(project):
     before = {asset.id for asset in project.client.assets()}
     write(project, a=DDL.replace("raw.t", "raw.u"))
     assert {asset.id for asset in project.client.assets()} == before | {"table:raw.u"}
+
+
+def test_bare_column_of_a_multi_table_update_goes_to_the_table_that_has_it(project):
+    project.dialect = "mysql"
+    write(project, ddl=f"{DDL.replace('x int', 'amount int')}; create table mart.t (id int, x int)", r=READER)
+    write(project, u="update raw.t o join mart.t t on t.id = o.id set x = o.amount")
+    assert project.client.scan().gaps == []
+    assert project.logic("raw.t.amount") == {"mart.t": "indirect", "mart.r": "indirect"}
+    assert project.drop("raw.t.amount")["mart.t"] == project.drop("mart.t.x")["mart.t"] == "breaking"
+
+
+def test_unread_update_of_an_alias_belongs_to_its_table(project):
+    project.dialect = "tsql"
+    write(project, ddl=f"{DDL}; create table mart.t (id int, x int)", r=READER)
+    write(project, u="update m set x = ((o.x from mart.t m join raw.t o on o.id = m.id")
+    assert project.logic("raw.t.x") == {"mart.t": "unknown", "mart.r": "unknown"}
+
+
+def test_unread_insert_keeps_a_target_that_is_also_an_alias(project):
+    write(project, ddl=f"{DDL}; create table u (x int)", w="insert into u select ((u.x from raw.t u")
+    assert project.logic("raw.t.x") == {"u": "unknown"}

@@ -10,6 +10,7 @@ _NAME = rf"{_PART}(?:[ \t]*\.[ \t]*{_PART})*"
 _COMMENT = re.compile(r"'[^'\n]*'|(--[^\n]*|/\*.*?(?:\*/|\Z))", re.S)
 _ANY_NAME = re.compile(_NAME)
 _READ = re.compile(rf"\b(?:from|join|using)\s+({_NAME})(?![\w(])", re.I)
+_ALIASED = re.compile(rf"\b(?:from|join)\s+({_NAME})(?=\s+(?:as\s+)?(\w+))", re.I)
 _CTE = re.compile(r"(\w+)\s+as\s*\(", re.I)
 _MODIFIERS = "or replace alter global local temp temporary volatile transient external materialized secure unlogged"
 _CREATE = re.compile(
@@ -25,13 +26,14 @@ _CHANGING = (
     r"(?:^|[;'])[ \t]*update(?:\s*\(\s*select\b[^;]{0,2000}?\bfrom)?",
 )
 _CHANGE = re.compile(rf"(?:{'|'.join(_CHANGING)})\s+({_NAME})", re.I | re.M)
+_LONGEST_CHANGE = 5_000
 _NOT_TABLES = words("set select directory local lateral unnest table values")
 
 
 def unread(text: str, kind: str, reason: str, remedy: str, start: int = 0, anything: bool = False) -> Unread:
     text = _COMMENT.sub(lambda match: " " if match[1] else match[0], text)
     created = list(_CREATE.finditer(text))
-    targets = [match[2] for match in created] + _CHANGE.findall(text)
+    targets = [match[2] for match in created] + [_changed(text, match) for match in _CHANGE.finditer(text)]
     ctes = {name.lower() for name in _CTE.findall(text)}
     reads = [name for name in _READ.findall(text) if name.lower() not in ctes]
     found = {".".join(table_name(name).keys) for name in set(_ANY_NAME.findall(text))}
@@ -47,6 +49,17 @@ def unread(text: str, kind: str, reason: str, remedy: str, start: int = 0, anyth
         temporary=bool(created) and all(re.search("temp|volatile", match[1], re.I) for match in created),
         anything=anything,
     )
+
+
+def _changed(text: str, change: re.Match[str]) -> str:
+    if not re.match(r"\W*(?:update|delete)", change[0], re.I):
+        return change[1]
+    return unaliased(change[1], text[change.end() : change.end() + _LONGEST_CHANGE].partition(";")[0])
+
+
+def unaliased(target: str, statement: str) -> str:
+    """T-SQL's `update t ... from mart.orders t` names its target by an alias."""
+    return next((name for name, alias in _ALIASED.findall(statement) if alias.lower() == target.lower()), target)
 
 
 def is_dynamic(keys: tuple[str, ...]) -> bool:

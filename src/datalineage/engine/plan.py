@@ -289,7 +289,7 @@ class Write(Node, frozen=True):
     `fixed` are target columns that get no value from the query, such as static partitions; in a
     definition, those that an INSERT by position skips.
     An `alternative` definition may run in place of the one before it. `unaccounted` are names in the code
-    that the plan does not explain.
+    that the plan does not explain. An update `if_present` is for whichever of several tables has its column.
     """
 
     effect: Effect
@@ -307,6 +307,7 @@ class Write(Node, frozen=True):
     if_absent: bool = False
     alternative: bool = False
     unaccounted: tuple[Name, ...] = ()
+    if_present: bool = False
 
 
 class ColumnEdit(Node, frozen=True):

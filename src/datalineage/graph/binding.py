@@ -81,6 +81,13 @@ def _skipping(filled: tuple[plan.Name, ...], write: plan.Write) -> plan.Write:
     return replace(write, fixed=write.fixed + filled) if filled and by_position else write
 
 
+def _applies(step: Step, table: Schema) -> bool:
+    write = step.statement
+    if not isinstance(write, plan.Write) or not write.if_present:
+        return True
+    return bool(table.column(write.columns[0].key) or table.unlisted(write.columns[0].key))
+
+
 def _lost(base: Bound, bound: Bound) -> set[str]:
     """The columns that one of several definitions no longer yields."""
     pairs = ((old, bound.defined[step]) for step, old in base.defined.items() if step in bound.defined)
@@ -156,7 +163,7 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
             earlier = [write for _, write in bound.writes]
             current, write = bind_alter(node.id, current, step.statement, step.code.rules, earlier)
             bound.writes.append((step, write))
-        elif step.early:
+        elif step.early and _applies(step, current):
             current = change(current, [step])
     if node.guards:
         steering = {digest(repr(guard.schema)) for guard in map(lookup, node.guards) if guard}
@@ -164,7 +171,7 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
 
     bound.schema = edit(current) if edit else current
     if bound.schema is not None:
-        bound.schema = change(bound.schema, [step for step in others if not step.early])
+        bound.schema = change(bound.schema, [step for step in others if not step.early and _applies(step, current)])
     else:
         bound.writes += [(step, failed) for step in others if (failed := _stranded(node, step))]
     return bound

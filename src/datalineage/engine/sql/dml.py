@@ -125,8 +125,8 @@ def _on_conflict(
 
 
 def _assign(lowering: Lowering, sets: Sequence[exp.Expr], tables: Sequence[exp.Expr], rows: plan.Select) -> None:
-    """One update for each table that is assigned to. The first table is the default."""
-    updates: dict[plan.TableName, list[tuple[plan.Name, plan.Expr]]] = {}
+    """One update for each table that is assigned to. Only a schema can place a bare column among several tables."""
+    updates: dict[tuple[plan.TableName, str], list[tuple[plan.Name, plan.Expr]]] = {}
     for assignment in sets:
         if not isinstance(assignment, exp.EQ):
             raise UnreadableError("unsupported", "this form of SET is not supported", lowering.last)
@@ -155,12 +155,14 @@ def _assign(lowering: Lowering, sets: Sequence[exp.Expr], tables: Sequence[exp.E
                     "assign", (lower_expr(lowering, column), reference(lowering, list(named.parts)), value)
                 )
             lowering.key(parts[0])
-            table, stored = base_column(lowering, tables[owners[0] if owners else 0], parts[0])
-            updates.setdefault(lowering.table_name(table), []).append((lowering.name(stored), value))
-    for target, pairs in updates.items():
+            candidates = [tables[owners[0]]] if owners else tables
+            for table, stored in (base_column(lowering, candidate, parts[0]) for candidate in candidates):
+                unplaced = stored.name if len(candidates) > 1 else ""
+                updates.setdefault((lowering.table_name(table), unplaced), []).append((lowering.name(stored), value))
+    for (target, unplaced), pairs in updates.items():
         query = replace(rows, items=tuple(plan.Item(value, name) for name, value in pairs))
         write = lowering.write("update", target, query)
-        lowering.writes.append(replace(write, columns=tuple(name for name, _ in pairs)))
+        lowering.writes.append(replace(write, columns=tuple(name for name, _ in pairs), if_present=bool(unplaced)))
 
 
 def _spread(value: plan.Expr, count: int) -> tuple[plan.Expr, ...]:

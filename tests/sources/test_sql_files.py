@@ -170,3 +170,34 @@ def test_seed_rows_beside_the_ddl_do_not_make_every_drop_a_break(project):
         "create table raw.t (a int, b int); insert into raw.t values (1, 2)", "create view v as select a from raw.t"
     )
     assert project.drop("raw.t.b") == {"v": "safe"}
+
+
+STRAY = [
+    *("\x1b[0m", "x = 1", "x := 1", "a[1] = 2", "set x = 1", "declare x int", "let x := 1", "print 'a'", "return"),
+    *("raise notice 'a'", "open c", "end", "commit", "```sql", "<<<<<<< HEAD", "=======", "if", "while x", "call p()"),
+    *("exec p", "use role r", "drop table x", "fetch c into x", "do", "begin transaction", "prepare", "grant all on x"),
+]
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres", "snowflake", "tsql", "oracle", "bigquery"])
+@pytest.mark.parametrize("write", ["create table mart.paid_{} as", "insert into mart.paid_{}"])
+def test_a_stray_line_does_not_swallow_the_statement_after_it(project, dialect, write):
+    project.dialect = dialect
+    for number, line in enumerate(STRAY):
+        project.sql(f"{line}\n{write.format(number)} select id from raw.orders where status = 'paid';")
+    flagged = {item.name for item in project.impact("raw.orders.status").all_affected}
+    assert [line for number, line in enumerate(STRAY) if f"mart.paid_{number}" not in flagged] == []
+
+
+@pytest.mark.parametrize(
+    ("dialect", "script"),
+    [
+        ("tsql", "declare @last int = (select max(status) from raw.orders)"),
+        ("postgres", "do $$ begin perform status from raw.orders; end $$"),
+    ],
+)
+def test_a_script_that_only_fills_a_variable_is_a_consumer(project, dialect, script):
+    project.dialect = dialect
+    project.write("check.sql", script)
+    (job,) = project.impact("raw.orders.status").all_affected
+    assert (job.name, job.verdict, job.path) == ("job:check", "breaking", "check.sql")

@@ -63,7 +63,7 @@ class Node:
     def path(self) -> str:
         if self.declared:
             return self.declared.path
-        step = next((step for step in self.steps if step.defines), self.steps[0] if self.steps else None)
+        step = self._first_step()
         return step.code.document.path if step else ""
 
     @property
@@ -71,8 +71,12 @@ class Node:
         if self.declared:
             document = self.declared.document
             return document.locate(0, 0) if document and not document.text else Location(self.path)
-        step = next((step for step in self.steps if step.defines), self.steps[0] if self.steps else None)
+        step = self._first_step()
         return step.code.document.locate(step.statement.start, step.statement.start) if step else Location("")
+
+    def _first_step(self) -> Step | None:
+        steps = self.steps or [step for other in self.attached for step in other.steps]
+        return next((step for step in steps if step.defines), steps[0] if steps else None)
 
     @cached_property
     def bound_inputs(self) -> list[Node]:

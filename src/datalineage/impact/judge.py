@@ -73,7 +73,7 @@ def judge(graph: Graph, before: World, after: World, target: Node) -> Judgement:
         if node is not target and node not in findings:
             findings[node] = Finding(Verdict.SAFE, cause_of(node) or parent)
     # A name that only may be the changed table is not itself a consumer.
-    consumers = {node: finding for node, finding in findings.items() if node.steps or node.declared}
+    consumers = {node: finding for node, finding in findings.items() if node.steps or node.declared or node.attached}
     return Judgement(before, after, target, differences, consumers)
 
 

@@ -53,7 +53,9 @@ def holds_another(said: Sequence[str]) -> bool:
 def command(text: str, said: Sequence[str], start: int, dialect: str) -> list[plan.Statement] | None:
     """What the statement does, or None if it takes the parser to say."""
     first = said[0]
-    if first not in ("GRANT", "REVOKE", "DENY", "SP_RENAME") and holds_another(said):
+    # A list of privileges reads like statements, but never like these.
+    overruns = not {("AS", "SELECT"), ("AS", "WITH"), ("INSERT", "INTO"), ("MERGE", "INTO")}.isdisjoint(pairwise(said))
+    if overruns if first in ("GRANT", "REVOKE", "DENY", "SP_RENAME") else holds_another(said):
         return None
     if first == "SET" and (match := _SEARCH_PATH.fullmatch(text)):
         names = [name.strip(" \t\r\n'") for name in match[1].split(",")]

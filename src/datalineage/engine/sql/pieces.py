@@ -26,6 +26,11 @@ class Piece:
     words: Sequence[str] = ()
     into: Sequence[str] = ()
 
+    def covers(self, offset: int) -> bool:
+        if self.kind in ("fetch", "enter", "leave"):  # They hold no SQL of their own.
+            return False
+        return self.fragment.origin(0) <= offset < self.fragment.origin(len(self.fragment.text))
+
 
 def probes(text: Fragment, tokens: Tokens, records: Set[str]) -> Iterator[Piece]:
     """The queries inside an expression, and its reads of records."""

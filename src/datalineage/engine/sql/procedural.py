@@ -14,7 +14,7 @@ from datalineage.engine.sql.fragment import Fragment, Replacement, joined
 from datalineage.engine.sql.lexer import BATCH_END, STRING, lex
 from datalineage.engine.sql.pieces import QUERY, Piece, probes
 from datalineage.engine.sql.pipelines import pipeline_pieces
-from datalineage.engine.sql.split import chunks
+from datalineage.engine.sql.split import chunks, later_writes
 from datalineage.engine.sql.strings import UNKNOWN, Strings, unquoted
 from datalineage.engine.sql.tokens import Tokens, bracketed, dotted, entries, find, skip, text_of
 
@@ -47,7 +47,12 @@ class Reader:
 
     def read(self, text: Fragment) -> list[Piece]:
         for tokens in chunks(lex(text.text, self.dialect), self.dialect):
+            first = len(self.found)
             self._all(text, tokens)
+            # Where a semicolon was forgotten, a write can pass for the rest of an assignment or a call.
+            for index in later_writes(text, tokens):
+                if not any(piece.covers(text.origin(tokens[index].start)) for piece in self.found[first:]):
+                    self._all(text, tokens[index:])
         if self.returned and not self.bodies:
             self._leave(text)
         return self.found

@@ -9,6 +9,9 @@ from datalineage.engine.sql.lexer import BATCH_END, Token
 
 _DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)[ \t\r]*$", re.I | re.M)
 _PSQL_COPY = re.compile(r"^[ \t]*(\\)copy\b[^\n]*()$", re.I | re.M)
+_WRITE = re.compile(
+    r"(?:INSERT|MERGE) (?:INTO|OVERWRITE) |DELETE FROM |UPDATE .+ SET |CREATE (?:\w+ ){0,3}(?:TABLE|VIEW) (?!TO |ON |,)"
+)
 _CHANGES = words("INSERT UPDATE DELETE MERGE")
 _OPENERS = _CHANGES | words("SELECT WITH CREATE ALTER DROP TRUNCATE GRANT")
 _TSQL_STARTS = _CHANGES | words(
@@ -53,6 +56,15 @@ def run_together(fragment: Fragment, tokens: Sequence[Token]) -> Fragment:
     starts = (chunk[0] for chunk in list(_unterminated(tokens))[1:])
     cuts = [t.start for t in starts if t.word in _OPENERS and fragment.text[t.start - 1] == "\n"]
     return fragment.rewritten([(cut, cut, ";") for cut in cuts])
+
+
+def later_writes(fragment: Fragment, tokens: Sequence[Token]) -> Iterator[int]:
+    """Where a line, other than the first, opens a statement that writes a table."""
+    for index, token in enumerate(tokens[1:], 1):
+        if token.word in _OPENERS and not token.depth and "\n" in fragment.text[tokens[index - 1].end : token.start]:
+            said = " ".join(later.word for later in tokens[index : index + 12])
+            if _WRITE.match(said):
+                yield index
 
 
 def _unterminated(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:

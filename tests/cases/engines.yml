@@ -2392,6 +2392,9 @@
     schema.sql: |
       create table raw.o (id int, cid int, amt int, status text, d date, note text);
       create table raw.o2 (id int, cid int, amt int, status text, d date, note text);
+      -- PostgreSQL notices that two rows differ in width only when it compares them.
+      insert into raw.o values (1, 1, 1, 'a', '2024-01-01', 'a');
+      insert into raw.o2 values (1, 1, 1, 'a', '2024-01-01', 'a');
     q0.sql: |
       create table mart.t as select a.id from raw.o a join raw.o2 b using (id) where a is distinct from b;
   drop:

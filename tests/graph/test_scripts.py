@@ -210,3 +210,11 @@ def test_unread_update_of_an_alias_belongs_to_its_table(project):
 def test_unread_insert_keeps_a_target_that_is_also_an_alias(project):
     write(project, ddl=f"{DDL}; create table u (x int)", w="insert into u select ((u.x from raw.t u")
     assert project.logic("raw.t.x") == {"u": "unknown"}
+
+
+@pytest.mark.parametrize("subquery", ["(select max(u.x) from raw.t u) ,, where", "(select max(u.x) from raw.t u"])
+def test_unread_update_keeps_a_target_that_its_subquery_uses_as_an_alias(project, subquery):
+    write(project, ddl=f"{DDL}; create table u (x int)", r="create view mart.r as select x from u")
+    write(project, w=f"update u set x = {subquery}")
+    found = project.logic("raw.t.x")
+    assert (found.get("u"), found.get("mart.r")) == ("unknown", "unknown")

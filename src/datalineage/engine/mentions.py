@@ -33,7 +33,9 @@ _NOT_TABLES = words("set select directory local lateral unnest table values")
 def unread(text: str, kind: str, reason: str, remedy: str, start: int = 0, anything: bool = False) -> Unread:
     text = _COMMENT.sub(lambda match: " " if match[1] else match[0], text)
     created = list(_CREATE.finditer(text))
-    targets = [match[2] for match in created] + [_changed(text, match) for match in _CHANGE.finditer(text)]
+    targets = [match[2] for match in created] + [
+        name for match in _CHANGE.finditer(text) for name in _changed(text, match)
+    ]
     ctes = {name.lower() for name in _CTE.findall(text)}
     reads = [name for name in _READ.findall(text) if name.lower() not in ctes]
     found = {".".join(table_name(name).keys) for name in set(_ANY_NAME.findall(text))}
@@ -51,15 +53,13 @@ def unread(text: str, kind: str, reason: str, remedy: str, start: int = 0, anyth
     )
 
 
-def _changed(text: str, change: re.Match[str]) -> str:
-    if not re.match(r"\W*(?:update|delete)", change[0], re.I):
-        return change[1]
-    return unaliased(change[1], text[change.end() : change.end() + _LONGEST_CHANGE].partition(";")[0])
-
-
-def unaliased(target: str, statement: str) -> str:
-    """T-SQL's `update t ... from mart.orders t` names its target by an alias."""
-    return next((name for name, alias in _ALIASED.findall(statement) if alias.lower() == target.lower()), target)
+def _changed(text: str, change: re.Match[str]) -> list[str]:
+    """T-SQL's `update t ... from mart.orders t` names its target by an alias. A subquery's t may be another table."""
+    target, rest = change[1], text[change.end() : change.end() + _LONGEST_CHANGE].partition(";")[0]
+    for aliased in _ALIASED.finditer(rest) if re.match(r"\W*(?:update|delete)", change[0], re.I) else ():
+        if aliased[2].lower() == target.lower():
+            return [aliased[1], target] if "select" in rest[: aliased.start()].lower() else [aliased[1]]
+    return [target]
 
 
 def is_dynamic(keys: tuple[str, ...]) -> bool:

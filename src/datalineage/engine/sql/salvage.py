@@ -98,8 +98,10 @@ def changed_table(tokens: Tokens) -> Tokens:
     if not rest or rest[0].word in ("(", "ALL", "FIRST", "DIRECTORY", "LOCAL", "SET"):
         return ()
     name, rest = dotted(rest)
+    subquery = find(rest, "SELECT", any_depth=True)
     for index, token in enumerate(rest[:-1]) if tokens[verb].word in ("UPDATE", "DELETE") else ():
-        if token.word in ("FROM", "JOIN", ",") and not token.depth:  # It may be an alias from there.
+        # It may be an alias from there. Until a subquery starts, a bracket that is left open makes no difference.
+        if token.word in ("FROM", "JOIN", ",") and (not token.depth or index < subquery):
             table, alias = dotted(rest[index + 1 :])
             if [own.word for own in skip(alias, "AS")[:1]] == [own.word for own in name]:
                 return table

@@ -10,7 +10,7 @@ from sqlglot import exp
 from datalineage.engine import plan
 from datalineage.engine.dialects import dialect
 from datalineage.engine.limits import LOWERING_FRAMES, frames
-from datalineage.engine.mentions import is_dynamic, table_name, unaliased, unread
+from datalineage.engine.mentions import is_dynamic, table_name, unread
 from datalineage.engine.request import SqlRequest
 from datalineage.engine.sql.alter import lower_alter
 from datalineage.engine.sql.clauses import with_plain_clauses
@@ -199,11 +199,8 @@ class _Script:
         found = unread(text, error.kind, reason, _REMEDIES[error.kind], fragment.origin(error.offset))
         if isinstance(error, UnclearTargetError):
             return replace(found, targets=found.reads)
-        tokens = lex(fragment.text, self.rules.name)
-        if name := changed_table(tokens):
-            written = self.placeholders.restored(text_of(fragment, name).text)
-            by_alias = tokens[0].word in ("UPDATE", "DELETE")
-            target = table_name(unaliased(written, text) if by_alias else written, found.start)
+        if name := changed_table(lex(fragment.text, self.rules.name)):
+            target = table_name(self.placeholders.restored(text_of(fragment, name).text), found.start)
             if all(target.keys != other.keys for other in found.targets):
                 return replace(found, targets=(*found.targets, target))
         return found

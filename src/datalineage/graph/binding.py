@@ -68,11 +68,17 @@ def unbound(node: Node, error: Exception, edit: Edit | None, again: bool) -> Bou
     current = outside_schema(node)
     bound = Bound(edit(current) if edit else current)
     for step in node.steps[:1]:
-        binding, start = Binding(node.rules, (), bind_query), step.statement.start
+        start = step.statement.start
         message = str(error) if isinstance(error, TooWideError) else f"binding it failed ({type(error).__name__})"
-        binding.note(Level.GUESS, "failure", node.id, (start, start), message, str(again))
-        bound.writes.append((step, BoundWrite(binding, start)))
+        problem = Problem(Level.GUESS, "failure", node.id, (start, start), message, str(again))
+        bound.writes.append((step, _failed(step, problem)))
     return bound
+
+
+def _failed(step: Step, problem: Problem) -> BoundWrite:
+    binding = Binding(step.code.rules, (), bind_query)
+    binding.problems.append(problem)
+    return BoundWrite(binding, step.statement.start)
 
 
 def _skipping(filled: tuple[plan.Name, ...], write: plan.Write) -> plan.Write:
@@ -106,10 +112,8 @@ def _stranded(node: Node, step: Step) -> BoundWrite | None:
         return None
     if step.early or any(other.defines and other.code is step.code for other in node.steps):
         return None
-    binding = Binding(node.rules, (), bind_query)
     span = (write.target.start, write.target.end) if write.target else (write.start, write.start)
-    binding.note(Level.ERROR, "table", node.id, span, f"it writes {node.name}, which is gone")
-    return BoundWrite(binding, write.start)
+    return _failed(step, Problem(Level.ERROR, "table", node.id, span, f"it writes {node.name}, which is gone"))
 
 
 def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None) -> Bound:

@@ -37,7 +37,7 @@ class _Stitcher:
         self.readers: dict[Draft, list[Draft]] = {}
         self.spellings: dict[str, set[Keys]] = {}
         self.id_counts = Counter[str]()
-        self.temporary: dict[Keys, list[Node]] = {}
+        self.temporary: dict[Keys, list[tuple[str, Node]]] = {}
         for draft in drafts:
             for _, inputs in draft.steps:
                 for source in inputs:
@@ -121,7 +121,7 @@ class _Stitcher:
             node = self._add(f"temp:{draft.code.document.path}:{label}", label, "temporary", draft.code)
             node.internal = True
             if draft.names and not draft.names[0].parts[0].startswith("@"):
-                self.temporary.setdefault(draft.names[0].keys, []).append(node)
+                self.temporary.setdefault(draft.names[0].keys, []).append((draft.code.document.path, node))
             return node
         name = draft.names[0]
         known = None if is_dynamic(name.keys) else (self.functions if name.function else self.tables).same(name.keys)
@@ -175,8 +175,8 @@ class _Stitcher:
         if len(possible) == 1 and len(self.spellings.get(name.keys[-1], ())) == 1 and self._only_declared(possible[0]):
             return possible[0]  # DDL that leaves the schema to whoever runs it
         # Files may share a session, and with it their temporary tables.
-        shared = (node for own in draft.names for node in self.temporary.get(own.keys, ()))
-        possible += [node for node in shared if not node.id.startswith(f"temp:{code.document.path}:")]
+        shared = (entry for own in draft.names for entry in self.temporary.get(own.keys, ()))
+        possible += [node for path, node in shared if path != code.document.path]
         return self._unknown(draft, list(dict.fromkeys(possible)))
 
     def _only_declared(self, node: Node) -> bool:

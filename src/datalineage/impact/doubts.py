@@ -36,12 +36,12 @@ class Doubter:
 
     def doubts(self, node: Node) -> list[Doubt]:
         changed = next((parent for parent in node.parents if parent in self.differences), None)
-        found = [*self._unread(node, changed), *self._unsettled_names(node), *self._altered_away(node)]
+        found = [*self._unread(node), *self._unsettled_names(node), *self._altered_away(node)]
         if changed or node is self.target:
             found += [*self._binding(node, changed), *self._declared(node), *self._unaccounted(node)]
         return [doubt for doubt in found if not self.graph.waived(doubt.gap.path)]
 
-    def _unread(self, node: Node, changed: Node | None) -> Iterator[Doubt]:
+    def _unread(self, node: Node) -> Iterator[Doubt]:
         for own in node.family:
             for step, unread in own.unread():
                 named = [
@@ -82,10 +82,10 @@ class Doubter:
 
     def _altered_away(self, node: Node) -> Iterator[Doubt]:
         """A read that runs before its column is dropped fails to bind, so no difference would show it."""
-        keys = self._dropped_by_alter.get(node)
+        keys = self._dropped_by_alter.get(node, ())
         for own in node.family if keys else ():
             for step, problem in self.before[own].problems():
-                if keys and problem.level is Level.ERROR and problem.name in keys:
+                if problem.level is Level.ERROR and problem.name in keys:
                     yield Doubt(problem_gap(step, problem, node), None)
 
     def _unaccounted(self, node: Node) -> Iterator[Doubt]:
@@ -123,10 +123,10 @@ class Doubter:
 
     def _unsettled_names(self, node: Node) -> Iterator[Doubt]:
         """Reads of a table that may be a changed one under another name."""
+        change = self.differences.get(self.target)
         for table in node.parents:
-            difference = self.differences.get(self.target)
-            if table in self.target.may_be and difference and (gap := name_gap(self.target)):
-                if difference.gone or difference.rows or self._reads(node, table, difference):
+            if table in self.target.may_be and change and (gap := name_gap(self.target)):
+                if change.gone or change.rows or self._reads(node, table, change):
                     yield Doubt(replace(gap, asset=node.name), self.target)
                 continue
             gap = name_gap(table) if table.may_be or table.may_be_anything else None
@@ -142,9 +142,9 @@ class Doubter:
                     break
         # And writes to one: they name columns that the changed table may lose.
         if node is not self.target and (self.target in node.may_be or node.may_be_anything) and node.steps:
-            difference, gap = self.differences.get(self.target), name_gap(node)
+            gap = name_gap(node)
             outputs = {key for _, write in self.before[node].writes for key, _ in write.outputs}
-            if gap and difference and any(difference.touches(key) or (key == REST and node.may_be) for key in outputs):
+            if gap and change and any(change.touches(key) or (key == REST and node.may_be) for key in outputs):
                 yield Doubt(gap, self.target)
 
     def _state(self, table: Node) -> tuple[Difference | None, bool]:

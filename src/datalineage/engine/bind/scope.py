@@ -226,8 +226,9 @@ def clash(fields: Sequence[Field]) -> Level:
 
 def _one(binding: Binding, found: Sequence[Field], span: Span) -> Value:
     if len(found) > 1 and binding.rules.duplicates != "first":
-        binding.note(clash(found), "ambiguous", found[0].key, span, _AMBIGUOUS.format(found[0].name))
-        if clash(found) is Level.ERROR:
+        level = clash(found)
+        binding.note(level, "ambiguous", found[0].key, span, _AMBIGUOUS.format(found[0].name))
+        if level is Level.ERROR:
             return combine("ambiguous", [field.value for field in found], Role.IDENTITY)
     return found[0].value
 

@@ -51,13 +51,14 @@ def merged(definitions: Sequence[Schema], lost: Collection[str] = ()) -> Schema:
         unlisted = [c for own, found in zip(definitions, listed, strict=True) if not found for c in own.unlisted(key)]
         return None if folded(key) in lost else schema.any_of([*filter(None, listed), *unlisted])
 
-    keys: dict[str, str] = {}
+    columns: dict[str, Column | None] = {}
+    named: set[str] = set()
     for own in definitions:
-        keys |= {column.key: folded(column.key) for column in own.columns if folded(column.key) not in keys.values()}
-    columns = {key: combined(key) for key in keys}
+        columns |= {column.key: combined(column.key) for column in own.columns if folded(column.key) not in named}
+        named.update(map(folded, columns))
     rests = [rest for own in definitions for rest in own.rests]
     if rests:
-        edited = [key for rest in rests for key, _ in rest.edits if folded(key) not in keys.values()]
+        edited = [key for rest in rests for key, _ in rest.edits if folded(key) not in named]
         edits = {key: combined(key) for key in edited} | {key: None for key in columns if not columns[key]}
         hidden = frozenset.intersection(*(rest.hidden for rest in rests))
         fingerprint = mix("any", *sorted({rest.fingerprint for rest in rests}))

@@ -10,12 +10,11 @@ from datalineage.engine.dialects import words
 from datalineage.engine.sql.fragment import Fragment, joined
 from datalineage.engine.sql.lexer import STRING, lex
 from datalineage.engine.sql.strings import unquoted
-from datalineage.engine.sql.tokens import Tokens, bracketed, dotted, entries, find, places, skip, text_of
+from datalineage.engine.sql.tokens import CHANGES, Tokens, bracketed, dotted, entries, find, places, skip, text_of
 
 # Where the old text starts and ends, and the parts of the new.
 _Edit = tuple[int, int, list[str | Fragment]]
 _Edits = Iterator[_Edit]
-_CHANGES = words("INSERT UPDATE DELETE MERGE")
 _MODIFIERS = words("LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK IGNORE")
 _LOCKS = words("TABLOCK TABLOCKX ROWLOCK PAGLOCK HOLDLOCK UPDLOCK XLOCK SERIALIZABLE KEEPIDENTITY KEEPDEFAULTS")
 
@@ -24,13 +23,13 @@ def _top(text: Fragment, tokens: Tokens) -> _Edits:
     """T-SQL's `delete top (1000) from t` works in batches, to the same end."""
     for index in places(tokens, "TOP", "("):
         count, rest = bracketed(tokens[index + 1 :])
-        if index and tokens[index - 1].word in _CHANGES and rest and find(count, "SELECT") == len(count):
+        if index and tokens[index - 1].word in CHANGES and rest and find(count, "SELECT") == len(count):
             yield tokens[index].start, rest[rest[0].word == "PERCENT"].start, []
 
 
 def _modifiers(text: Fragment, tokens: Tokens) -> _Edits:
     """MySQL's `update low_priority ignore t`."""
-    if tokens[0].word in _CHANGES and (rest := skip(tokens[1:], *_MODIFIERS)):
+    if tokens[0].word in CHANGES and (rest := skip(tokens[1:], *_MODIFIERS)):
         yield tokens[0].end, rest[0].start, [" "]
 
 
@@ -63,7 +62,7 @@ def _named_partitions(text: Fragment, tokens: Tokens) -> _Edits:
         names = bracketed(tokens[index + 1 :])[0]
         is_read = any(token.word == "SELECT" for token in tokens[:index])
         new: list[str | Fragment] = [f"partition ({' '.join(token.word for token in names)!r})"]
-        if is_read or tokens[0].word in _CHANGES:
+        if is_read or tokens[0].word in CHANGES:
             yield tokens[index].start, tokens[index + len(names) + 2].end, new if is_read else []
 
 
@@ -106,7 +105,7 @@ def _merge_delete(text: Fragment, tokens: Tokens) -> _Edits:
 
 
 def _log_errors(text: Fragment, tokens: Tokens) -> _Edits:
-    for index in places(tokens, "LOG", "ERRORS") if tokens[0].word in _CHANGES else ():
+    for index in places(tokens, "LOG", "ERRORS") if tokens[0].word in CHANGES else ():
         if not tokens[index].depth and "FROM" not in (token.word for token in tokens[index:]):
             yield tokens[index].start, tokens[-1].end, []
 

@@ -24,6 +24,8 @@ _HARMLESS_OBJECTS = words(
 )
 _OBJECTS = _HARMLESS_OBJECTS | words("TABLE VIEW INDEX TRIGGER POLICY STREAM RULE SYNONYM MODEL")
 _STATEMENT_STARTS = {("INSERT", "INTO"), ("MERGE", "INTO"), ("DELETE", "FROM"), ("CREATE", "TABLE"), ("ALTER", "TABLE")}
+# A list of privileges reads like statements, but never like these.
+_NEVER_PRIVILEGES = {("AS", "SELECT"), ("AS", "WITH"), ("INSERT", "INTO"), ("MERGE", "INTO")}
 _NAME = r"""(?:\$\{[^{}]*\}|[\w$#]|"[^"]*"|`[^`]*`|\[[^\]]*\]|\.|(?<=\w)-)+"""
 
 
@@ -42,6 +44,8 @@ _DROP = pattern(r"drop (?:\w+ )?(?:table|view) (?:if exists )?(.+?)(?: (?:cascad
 
 def holds_another(said: Sequence[str]) -> bool:
     """Whether a query or a write follows the first word, as it does where a semicolon was forgotten."""
+    if said[0] in ("GRANT", "REVOKE", "DENY", "SP_RENAME"):
+        return not _NEVER_PRIVILEGES.isdisjoint(pairwise(said))
     pairs = set(pairwise(said[1:]))
     return (
         ("SELECT" in said and "FROM" in said)
@@ -53,9 +57,7 @@ def holds_another(said: Sequence[str]) -> bool:
 def command(text: str, said: Sequence[str], start: int, dialect: str) -> list[plan.Statement] | None:
     """What the statement does, or None if it takes the parser to say."""
     first = said[0]
-    # A list of privileges reads like statements, but never like these.
-    overruns = not {("AS", "SELECT"), ("AS", "WITH"), ("INSERT", "INTO"), ("MERGE", "INTO")}.isdisjoint(pairwise(said))
-    if overruns if first in ("GRANT", "REVOKE", "DENY", "SP_RENAME") else holds_another(said):
+    if holds_another(said):
         return None
     if first == "SET" and (match := _SEARCH_PATH.fullmatch(text)):
         names = [name.strip(" \t\r\n'") for name in match[1].split(",")]

@@ -14,6 +14,7 @@ from datalineage.engine.sql.placeholders import Placeholders
 
 # For each variable, the hidden table that holds it and its column number there. A record has none.
 Held = dict[str, tuple[plan.TableName, int | None]]
+Into = tuple[plan.TableName, tuple[plan.Name, ...]]
 
 
 @dataclass(slots=True)
@@ -50,7 +51,7 @@ class Lowering:
     block: Block = field(default_factory=Block)
     held: Held = field(default_factory=dict)
     # Where the statement's OUTPUT clause puts its rows.
-    into: tuple[plan.TableName, tuple[plan.Name, ...]] | None = None
+    into: Into | None = None
     # In `(a + b).abs()` the parser leaves a and b as bare identifiers.
     bare_columns: bool = False
     # SQL in a string that a function runs, and where.

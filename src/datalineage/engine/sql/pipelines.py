@@ -6,7 +6,7 @@ from datalineage.engine.dialects import words
 from datalineage.engine.sql.fragment import Fragment, Replacement, joined
 from datalineage.engine.sql.lexer import lex
 from datalineage.engine.sql.pieces import Piece
-from datalineage.engine.sql.tokens import Tokens, bracketed, dotted, entries, find, places, skip, text_of
+from datalineage.engine.sql.tokens import Tokens, bracketed, column_list, dotted, entries, find, places, skip, text_of
 
 _MODIFIERS = words("OR REFRESH REPLACE TEMPORARY TEMP PRIVATE STREAMING INCREMENTAL LIVE MATERIALIZED")
 _MARKS = words("REFRESH STREAMING LIVE")
@@ -83,7 +83,7 @@ def _listed(text: Fragment, tokens: Tokens) -> Fragment:
 
 def _dataset(text: Fragment, tokens: Tokens, kind: int) -> Iterator[Piece]:
     name, rest = dotted(skip(tokens[kind + 1 :], "IF", "NOT", "EXISTS"))
-    inside, after = bracketed(rest) if rest and rest[0].word == "(" else ((), rest)
+    inside, after = column_list(rest)
     expectations = [entry for entry in entries(inside) if entry[0].word == "CONSTRAINT" and entry[2].word == "EXPECT"]
     columns = [text_of(text, entry).text for entry in entries(inside) if entry not in expectations]
     # A view is seen by the whole pipeline, so even a temporary one outlives its file.

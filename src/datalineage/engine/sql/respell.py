@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from datalineage.engine.sql.commands import pattern
 from datalineage.engine.sql.fragment import Fragment, Replacement
+from datalineage.engine.sql.strings import unescaped
 
 _Edits = Callable[[re.Match[str]], list[Replacement]]
 
@@ -108,8 +109,7 @@ _PARTS = [
 
 def respelled(fragment: Fragment, said: Sequence[str]) -> Fragment:
     if said[0] == "UNLOAD" and (match := _UNLOAD.fullmatch(fragment.text)):
-        inner = fragment.slice(*match.span(match.lastindex or 0))
-        return inner.rewritten([(*escape.span(), "'") for escape in re.finditer(r"''|\\'", inner.text)])
+        return unescaped(fragment.slice(*match.span(match.lastindex or 0)))
     for whole, edits in _COMPILED.get(said[0], ()):
         if match := whole.fullmatch(fragment.text):
             return fragment.rewritten(edits(match))

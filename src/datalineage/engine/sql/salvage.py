@@ -7,9 +7,11 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import words
 from datalineage.engine.sql.fragment import Fragment, joined
 from datalineage.engine.sql.tokens import (
+    CHANGES,
     Spelling,
     Tokens,
     bracketed,
+    column_list,
     dotted,
     entries,
     find,
@@ -19,7 +21,6 @@ from datalineage.engine.sql.tokens import (
 )
 
 _QUERY = ("SELECT", "WITH", "VALUES")
-_CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _BEFORE_TARGET = words("INTO FROM OVERWRITE TABLE ONLY WITH SCHEMA EVOLUTION IGNORE LOW_PRIORITY QUICK DELAYED")
 _TRAILERS = ("DISTRIBUTED", "PARTITIONED", "OPTION", "WITH")
 
@@ -33,7 +34,7 @@ def without_options(fragment: Fragment, tokens: Tokens) -> Fragment | None:
         return _load(fragment, tokens)
     if said[0] == "CREATE" and (header := _header(tokens)):
         kind, name, rest = header
-        columns, _ = bracketed(rest) if rest and rest[0].word == "(" else ((), rest)
+        columns, _ = column_list(rest)
         bare = len(rest) > 2 and rest[0].word in _QUERY and (rest[0].word != "WITH" or rest[2].word == "AS")
         query = rest if bare else _query_after(rest, "AS")  # Spark needs no AS.
         if not query:
@@ -89,8 +90,8 @@ def _load(fragment: Fragment, tokens: Tokens) -> Fragment | None:
 
 def changed_table(tokens: Tokens) -> Tokens:
     """The name of the table that an INSERT, UPDATE, DELETE or MERGE changes, if this is one."""
-    verb = find(tokens, *_CHANGES)
-    if not tokens or tokens[0].word not in (*_CHANGES, "WITH") or verb + 1 >= len(tokens):
+    verb = find(tokens, *CHANGES)
+    if not tokens or tokens[0].word not in (*CHANGES, "WITH") or verb + 1 >= len(tokens):
         return ()
     rest = skip(tokens[verb + 1 :], *_BEFORE_TARGET)
     if rest[0].word == "TOP":

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from datalineage.engine.dialects import words
 from datalineage.engine.sql.fragment import Fragment, Replacement
 from datalineage.engine.sql.lexer import BATCH_END, Token
+from datalineage.engine.sql.tokens import CHANGES
 
 _DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)[ \t\r]*$", re.I | re.M)
 _PSQL_COPY = re.compile(r"^[ \t]*(\\)copy\b[^\n]*()$", re.I | re.M)
 _WRITE = re.compile(
     r"(?:INSERT|MERGE) (?:INTO|OVERWRITE) |DELETE FROM |UPDATE .+ SET |CREATE (?:\w+ ){0,3}(?:TABLE|VIEW) (?!TO |ON |,)"
 )
-_CHANGES = words("INSERT UPDATE DELETE MERGE")
-_OPENERS = _CHANGES | words("SELECT WITH CREATE ALTER DROP TRUNCATE GRANT")
-_TSQL_STARTS = _CHANGES | words(
+_OPENERS = CHANGES | words("SELECT WITH CREATE ALTER DROP TRUNCATE GRANT")
+_TSQL_STARTS = CHANGES | words(
     "SELECT WITH CREATE ALTER DROP TRUNCATE SET DECLARE EXEC EXECUTE IF ELSE WHILE BEGIN END PRINT RETURN USE COMMIT "
     "ROLLBACK RAISERROR THROW OPEN CLOSE FETCH DEALLOCATE GRANT REVOKE DENY WAITFOR BREAK CONTINUE GOTO DBCC BULK"
 )
@@ -94,7 +94,7 @@ def _continues(tokens: Sequence[Token], index: int, seen: list[str]) -> bool:
         return True
     if word == "SELECT":
         return before in ("UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "RETURN") or last in ("WITH", "INSERT")
-    if word in _CHANGES:
+    if word in CHANGES:
         return last == "WITH" or before == "THEN" or (before == "ON" and seen[0] in ("CREATE", "ALTER"))
     if word == "WITH":
         return before in ("AS", "RETURN") or not _starts_cte(tokens, index)

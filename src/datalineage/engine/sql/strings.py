@@ -20,6 +20,10 @@ def unquoted(text: Fragment, token: Token) -> Fragment:
     inner = text.slice(token.start + (raw[0] in "nNeE") + size, token.end - size)
     if raw[0] == "$" or size == 3:
         return inner
+    return unescaped(inner)
+
+
+def unescaped(inner: Fragment) -> Fragment:
     return inner.rewritten([(*match.span(), "'") for match in re.finditer(r"''|\\'", inner.text)])
 
 

@@ -11,6 +11,7 @@ from datalineage.engine.sql.placeholders import Placeholders
 
 Tokens = Sequence[Token]
 
+CHANGES = words("INSERT UPDATE DELETE MERGE")
 _NO_COLUMN = words("CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK EXCLUDE PERIOD SUPPLEMENTAL")
 # These may also be a column's name, unless a bracket follows soon.
 _MAYBE_NO_COLUMN = words("INDEX KEY FULLTEXT SPATIAL PROJECTION")
@@ -62,6 +63,11 @@ def bracketed(tokens: Tokens) -> tuple[Tokens, Tokens]:
     """What stands inside the bracket that opens these tokens, and what follows it."""
     end = find(tokens, ")")
     return tokens[1:end], tokens[end + 1 :]
+
+
+def column_list(tokens: Tokens) -> tuple[Tokens, Tokens]:
+    """The list in brackets that may follow a table's name, and what comes after."""
+    return bracketed(tokens) if tokens and tokens[0].word == "(" else ((), tokens)
 
 
 def entries(tokens: Tokens) -> Iterator[Tokens]:

@@ -1,20 +1,33 @@
 """The Python interface."""
 
 import os
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from datalineage.models import Asset, ChangeType, ColumnSource, ImpactReport, Lineage, Read, ScanReport, SchemaChange
 from datalineage.service import assets, impact, lineage, scan
 from datalineage.service.workspace import Workspace
+from datalineage.sources.protocol import Options
 
 
 class LineageClient:
     """Answers questions about the project in a folder. It scans on first use, and again when a file has changed.
 
     An asset can be named by its name, its id, or any unambiguous suffix of its warehouse name.
+    `target` and `vars` are dbt's. `env` names the environment variables that dbt templates may read.
     """
 
-    def __init__(self, project: str | os.PathLike[str] = ".", dialect: str | None = None) -> None:
-        self._workspace = Workspace(project, dialect)
+    def __init__(
+        self,
+        project: str | os.PathLike[str] = ".",
+        dialect: str | None = None,
+        *,
+        target: str | None = None,
+        vars: Mapping[str, Any] | None = None,
+        env: Sequence[str] = (),
+    ) -> None:
+        names = (env,) if isinstance(env, str) else tuple(env)
+        self._workspace = Workspace(project, dialect, options=Options(target=target, vars=dict(vars or {}), env=names))
 
     def __repr__(self) -> str:
         return f"<LineageClient {self._workspace.root}>"

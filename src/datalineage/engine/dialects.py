@@ -40,6 +40,8 @@ class Rules:
     short_column_list: bool = False
     default_schema: str = ""
     pseudo_columns: frozenset[str] = _KEYWORDS
+    # Fingerprints leave out the rows that an expression sees, which tells an edited expression from an edited filter.
+    expressions_only: bool = False
 
     def key(self, text: str, quoted: bool = True) -> str:
         """Lower case if the name could be written without quotes, so keys agree across dialects."""

@@ -172,6 +172,8 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
     if node.guards:
         steering = {digest(repr(guard.schema)) for guard in map(lookup, node.guards) if guard}
         current = with_causes(current, {ROWS: steering})
+    if node.declared and node.declared.behaviour:
+        current = with_causes(current, {ROWS: {digest(node.declared.behaviour)}})
 
     bound.schema = edit(current) if edit else current
     if bound.schema is not None:

@@ -1,28 +1,24 @@
 """From a snapshot of files to a graph."""
 
-from collections.abc import Callable
-
 from datalineage.engine.dialects import dialect as find_rules
 from datalineage.engine.plan import Script
 from datalineage.engine.request import SqlRequest
 from datalineage.graph.graph import Graph
 from datalineage.graph.stitch import stitch
 from datalineage.sources.lower import lower_all
-from datalineage.sources.protocol import Findings, Project, installed_sources
-from datalineage.sources.settings import load_settings, path_matcher
+from datalineage.sources.protocol import Findings, Options, Progress, Project, installed_sources
+from datalineage.sources.settings import Settings, path_matcher
 from datalineage.sources.snapshot import Snapshot
 from datalineage.store.cache import PlanCache
 
-# Called with what is being done, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 
-
-def build(snapshot: Snapshot, dialect: str | None, cache: PlanCache, progress: Progress) -> Graph:
-    settings = load_settings(snapshot)
+def build(
+    snapshot: Snapshot, settings: Settings, dialect: str | None, options: Options, cache: PlanCache, progress: Progress
+) -> Graph:
     chosen = dialect or settings.dialect
     excluded = path_matcher(settings.exclude)
     files = [path for path in snapshot.files if not excluded(path)]
-    project = Project(snapshot, files, settings, find_rules(chosen) if chosen else None)
+    project = Project(snapshot, files, settings, find_rules(chosen) if chosen else None, options, cache, progress)
     findings = Findings()
     for source in installed_sources():
         source.read(project, findings)

@@ -1,10 +1,11 @@
 """What somebody proposes to change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NoReturn
 
 from datalineage.models.errors import UsageError
+from datalineage.models.places import Location
 
 
 class ChangeType(StrEnum):
@@ -29,13 +30,20 @@ class ChangeType(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class SchemaChange:
-    """`before` and `after` are the column's names. A new type goes in `new_type`."""
+    """`before` and `after` are the column's names. A new type goes in `new_type`.
+
+    A review also gives the `location` of the edit, and the code of an edited expression before and after.
+    """
 
     asset: str
     change_type: ChangeType
     before: str | None = None
     after: str | None = None
     new_type: str | None = None
+    old_type: str | None = field(default=None, compare=False, kw_only=True)
+    location: Location | None = field(default=None, compare=False, kw_only=True)
+    old_code: str | None = field(default=None, compare=False, kw_only=True)
+    new_code: str | None = field(default=None, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "change_type", ChangeType(self.change_type))

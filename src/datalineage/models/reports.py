@@ -37,7 +37,10 @@ class SeverityFactor:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AffectedAsset:
-    """`via` runs from the changed asset to the input through which the change arrives."""
+    """`via` runs from the changed asset to the input through which the change arrives.
+
+    A `standing` unknown would be one whatever the change, since its code may touch anything.
+    """
 
     id: str
     name: str
@@ -53,6 +56,7 @@ class AffectedAsset:
     evidence: list[Location] = field(default_factory=list)
     owners: list[str] = field(default_factory=list)
     critical: bool = False
+    standing: bool = False
 
     def __hash__(self) -> int:
         return hash((self.id, self.verdict))
@@ -63,6 +67,11 @@ class AffectedAsset:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ImpactReport:
+    """A review names its `base` commit, and in `folder` the project's path in the repository ("" or "dbt/").
+
+    `selectors` has, for each dbt project's folder, the smallest selection that rebuilds what is affected.
+    """
+
     changes: list[SchemaChange]
     all_affected: list[AffectedAsset]
     ruled_out: list[AffectedAsset]
@@ -71,6 +80,9 @@ class ImpactReport:
     severity_factors: list[SeverityFactor]
     has_critical_path_impact: bool
     assumptions: list[str]
+    base: str | None = None
+    folder: str = ""
+    selectors: dict[str, str] = field(default_factory=dict)
 
     @property
     def affected_assets(self) -> list[AffectedAsset]:

@@ -9,12 +9,14 @@ from pathlib import Path
 from threading import RLock
 
 from datalineage.engine.dialects import dialect as check_dialect
-from datalineage.graph.build import Progress, build
+from datalineage.graph.build import build
 from datalineage.graph.facts import Facts
 from datalineage.graph.find import Finder
 from datalineage.graph.graph import Graph
 from datalineage.models import ProjectError
 from datalineage.sources.owners import FileOwners
+from datalineage.sources.protocol import Options, Progress
+from datalineage.sources.settings import load_settings
 from datalineage.sources.snapshot import WorkTree
 from datalineage.store.cache import PlanCache
 
@@ -28,7 +30,13 @@ class Scanned:
 
 
 class Workspace:
-    def __init__(self, project: str | os.PathLike[str], dialect: str | None, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        project: str | os.PathLike[str],
+        dialect: str | None,
+        progress: Progress | None = None,
+        options: Options | None = None,
+    ) -> None:
         root = Path(project).expanduser()
         if root.name.startswith("manifest.json") and root.is_file():
             root = root.resolve().parent
@@ -40,6 +48,7 @@ class Workspace:
         self.root = root.resolve()
         self.dialect = check_dialect(dialect).name if dialect else None
         self.progress: Progress = progress or (lambda what, done, total: None)
+        self.options = options or Options()
         self._scanned: Scanned | None = None
         self._lock = RLock()
 
@@ -48,8 +57,9 @@ class Workspace:
         """The graph binds lazily, so one caller has it at a time."""
         with self._lock, _without_collection():
             if self._scanned is None or self._scanned.tree.changed():
-                tree = WorkTree(self.root)
-                graph = build(tree, self.dialect, PlanCache(self.root), self.progress)
+                tree, cache = WorkTree(self.root), PlanCache(self.root)
+                graph = build(tree, load_settings(tree), self.dialect, self.options, cache, self.progress)
+                cache.save()
                 finder = Finder(graph)
                 self._scanned = Scanned(tree, graph, finder, Facts(graph, finder, FileOwners(tree)))
             yield self._scanned

@@ -33,7 +33,6 @@ def lower_all(requests: Sequence[SqlRequest], cache: PlanCache, advance: Callabl
         plans[request] = plan
         cache.put(keys[request], plan)
         advance(done, len(missing))
-    cache.save()
     with frames(LOWERING_FRAMES):
         return [_decoded(request, plans[request]) for request in requests]
 

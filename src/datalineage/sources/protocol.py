@@ -1,6 +1,6 @@
 """What a source is given, and what it hands back. A new tool is one class behind this protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Protocol
@@ -12,9 +12,13 @@ from datalineage.models import Gap, ProjectError
 from datalineage.sources.settings import Settings
 from datalineage.sources.snapshot import Snapshot
 from datalineage.sources.text import Document
+from datalineage.store.cache import PlanCache
 
 # What an asset's own code calls the asset.
 THIS = "__this__"
+
+# Called with what is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
 
 
 @dataclass(slots=True, eq=False)
@@ -43,10 +47,35 @@ class ColumnNote:
 
 @dataclass(frozen=True, slots=True)
 class Unseen:
-    """Code that runs but is not in the plan. Only a change to a column among its `words` can touch it."""
+    """Code that runs but is not in the plan. Only a change to a column among its `words` can touch it.
+
+    `content` stands for that code. If an edit changes it, we cannot tell what the asset now returns.
+    """
 
     words: frozenset[str]
     gap: Gap
+    content: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """An asset's columns, each a name and a type. Unless it is `complete`, there may be others."""
+
+    columns: tuple[tuple[str, str], ...] = ()
+    complete: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Rendering:
+    """All of one asset's code, and what goes with it, for one set of its inputs' columns."""
+
+    code: Sequence[Code]
+    unseen: Sequence[Unseen] = ()
+    faults: Sequence[Gap] = ()
+
+
+# Given the columns of each dependency by its id, renders an asset whose code is made from them.
+Template = Callable[[Callable[[str], Listing]], Rendering]
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -56,6 +85,11 @@ class Declared:
     `relation` is its name in the warehouse, and `handles` are what its dependents' SQL may call it instead.
     `listed` are its columns as the warehouse has them; `notes` are those that somebody documented.
     An `opaque` asset reads its dependencies in ways that it does not state, as a dashboard does.
+
+    `behaviour` is whatever decides its rows besides its code, such as how it is materialized.
+    `faults` are why its own tool would refuse it: gaps where they stand, and breaks where an edit makes them.
+    With a `template`, the code first found for it only shows what it reads, and is replaced once the columns
+    of its dependencies are known.
     """
 
     id: str
@@ -78,6 +112,9 @@ class Declared:
     meta: Mapping[str, Any] = field(default_factory=dict)
     opaque: bool = False
     unseen: Sequence[Unseen] = ()
+    behaviour: str = ""
+    faults: Sequence[Gap] = ()
+    template: Template | None = None
 
 
 @dataclass(slots=True)
@@ -96,6 +133,19 @@ class Findings:
         self.code.append(Code(Document(path, ""), tool, rules, Script((Unread(kind, reason, remedy, anything=True),))))
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """The user's choices for dbt. `env` names the environment variables that templates may read.
+
+    Without `compiled`, a project that has its source is rendered from that, whatever artifacts lie beside it.
+    """
+
+    target: str | None = None
+    vars: Mapping[str, Any] = field(default_factory=dict)
+    env: Sequence[str] = ()
+    compiled: bool = True
+
+
 @dataclass(frozen=True, slots=True)
 class Project:
     """`files` are the snapshot's, less those that the settings exclude. `dialect` is the user's choice, if any."""
@@ -104,6 +154,9 @@ class Project:
     files: Sequence[str]
     settings: Settings
     dialect: Rules | None
+    options: Options
+    cache: PlanCache
+    progress: Progress
 
 
 class Source(Protocol):

@@ -109,7 +109,8 @@ def _call(binding: Binding, scope: Scope, call: plan.Call) -> Value:
     parts = [arg.fingerprint for arg in args]
     if op in ("and", "or"):
         parts.sort()
-    if kind in ("aggregate", "window"):  # These see every row that the filters so far have left.
+    # These see every row that the filters so far have left.
+    if kind in ("aggregate", "window") and not binding.rules.expressions_only:
         parts += (scope.rows.fingerprint, scope.order)
     carried = [arg for arg in args if arg.role in _CARRY_VALUE]
     types = [arg.type for arg in carried]

@@ -84,9 +84,11 @@ def _join(binding: Binding, left: Inputs, join: plan.Join, outer: Scope | None, 
     seen, leaves = left.relation.leaves, right.relation.leaves
     # Which occurrence of which tables this is, and whether the join can null it.
     tag = digest(repr([(table, seen.get(table, 0)) for table in sorted(leaves)]))[:10]
-    right = _tagged(right, f"{tag}?" if join.kind in ("left", "full") else tag)
-    if join.kind in ("right", "full"):
-        left = _tagged(left, "?")
+    if binding.rules.expressions_only:
+        right = _tagged(right, "again") if not seen.keys().isdisjoint(leaves) else right
+    else:
+        right = _tagged(right, f"{tag}?" if join.kind in ("left", "full") else tag)
+        left = _tagged(left, "?") if join.kind in ("right", "full") else left
     a, b = left.relation, right.relation
 
     conditions: list[Value] = []

@@ -1,0 +1,1 @@
+"""Send a report to where the decision is made."""

@@ -15,7 +15,7 @@ from datalineage.engine.dialects import folded
 from datalineage.engine.fingerprint import digest
 from datalineage.engine.limits import TooWideError
 from datalineage.engine.schema import Schema
-from datalineage.graph.nodes import Node, Step
+from datalineage.graph.nodes import Node, Remark, Step
 
 # A proposed change to a table. None means that the table is gone.
 Edit = Callable[[Schema], Schema | None]
@@ -81,6 +81,24 @@ def _failed(step: Step, problem: Problem) -> BoundWrite:
     return BoundWrite(binding, step.statement.start)
 
 
+def _remarked(remark: Remark) -> BoundWrite:
+    assert isinstance(remark.statement, plan.Unread)
+    reason, span = remark.statement.reason, (remark.statement.start,) * 2
+    if remark.content is None:
+        return _failed(remark, Problem(Level.ERROR, "fault", reason, span, reason))
+    return _failed(remark, Problem(Level.GUESS, "unseen", reason, span, reason, remark.content))
+
+
+def _code_of(node: Node, lookup: Lookup) -> tuple[list[Step], list[Remark]]:
+    if node.renderer is None:
+        return node.steps, node.remarks
+    steps, remarks = node.renderer(lambda other: found.schema if (found := lookup(other)) else None)
+    if steps is not node.steps:  # Nobody else will look for what cannot be read in this version.
+        unread = (step for step in steps if isinstance(step.statement, plan.Unread))
+        remarks = [*remarks, *(Remark(step.statement, step.code, content="") for step in unread)]
+    return steps, remarks
+
+
 def _skipping(filled: tuple[plan.Name, ...], write: plan.Write) -> plan.Write:
     """An INSERT by position passes over the columns that the table fills by itself."""
     by_position = write.effect == "insert" and not write.columns and write.match == "position"
@@ -121,7 +139,9 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
     bound = Bound(None)
     bound.observed = any(other.observed for other in map(lookup, node.bound_inputs) if other)
 
-    definitions = [step for step in node.steps if step.defines]
+    own_steps, remarks = _code_of(node, lookup)
+    bound.writes += [(remark, _remarked(remark)) for remark in remarks]
+    definitions = [step for step in own_steps if step.defines]
     filled = tuple(
         name for step in definitions if isinstance(step.statement, plan.Write) for name in step.statement.fixed
     )
@@ -156,12 +176,12 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
         )
         bound.writes.append((step, write))
     schemas = list(bound.defined.values())
-    if not schemas or any(unread.defines for _, unread in node.unread()):
+    if not schemas or any(isinstance(s.statement, plan.Unread) and s.statement.defines for s in own_steps):
         schemas.append(outside_schema(node))
         bound.observed = bound.observed or not schemas[-1].rests
     current = merged(schemas, _lost(base, bound) if base and len(schemas) > 1 else ())
 
-    others = [step for step in node.steps if not step.defines]
+    others = [step for step in own_steps if not step.defines]
     for step in sorted(others, key=lambda step: not any(step.code is d.code for d in definitions)):
         if isinstance(step.statement, plan.Alter):
             earlier = [write for _, write in bound.writes]

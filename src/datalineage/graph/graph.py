@@ -10,7 +10,8 @@ from datalineage.engine.bind.context import Level, Problem
 from datalineage.engine.bind.trace import Flow, through
 from datalineage.engine.bind.values import REST, ROWS
 from datalineage.engine.dialects import folded
-from datalineage.graph.nodes import Node, Step, gap_of
+from datalineage.engine.plan import Unread
+from datalineage.graph.nodes import Node, Remark, Step, gap_of
 from datalineage.graph.world import Order, World
 from datalineage.models import Gap, Location, Role
 from datalineage.sources.protocol import Declared
@@ -50,6 +51,7 @@ class Graph:
         self.settings = settings
         self.waived = path_matcher(settings.waive)
         self.base = World(Order(nodes))
+        self.base.settle()
         self._uses: dict[tuple[World, Node], list[Use]] = {}
 
     @cached_property
@@ -123,7 +125,7 @@ class Graph:
             gaps += [
                 problem_gap(step, problem, node)
                 for step, problem in problems
-                if problem.level is Level.ERROR or problem.kind in ("dynamic", "failure")
+                if problem.level is Level.ERROR or problem.kind in ("dynamic", "failure", "unseen")
             ]
         if unsettled := name_gap(node):
             gaps.append(unsettled)
@@ -131,6 +133,8 @@ class Graph:
 
 
 def problem_gap(step: Step, problem: Problem, asset: Node) -> Gap:
+    if isinstance(step, Remark) and isinstance(step.statement, Unread):
+        return gap_of(step, step.statement, asset)
     place = step.code.document.locate(*problem.span)
     if problem.kind == "dynamic":
         kind, remedy = "dynamic", "Give its value under [placeholders] in datalineage.toml."

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from datalineage.engine import plan
 from datalineage.engine.dialects import Rules
+from datalineage.engine.schema import Schema
 from datalineage.models import Gap, Location
-from datalineage.sources.protocol import Code, Declared
+from datalineage.sources.protocol import Code, Declared, Unseen
+from datalineage.sources.text import Document
 
 DEFINING = ("define", "result", "probe")
 
@@ -31,13 +33,24 @@ class Step:
         return isinstance(self.statement, plan.Write) and self.statement.effect in DEFINING
 
 
+@dataclass(slots=True, eq=False)
+class Remark(Step):
+    """Places what a source says of an asset: a fault, or a part that it could not see, with that part's `content`."""
+
+    content: str | None = None
+
+
+# Given its inputs' schemas, a node's steps and remarks.
+Renderer = Callable[[Callable[["Node"], Schema | None]], tuple[list[Step], list[Remark]]]
+
+
 @dataclass(eq=False, repr=False)
 class Node:
     """An `internal` node, such as a temporary table, is no asset: it counts as part of whatever reads it.
 
     Besides the inputs of its steps, it `depends_on` what a tool declares, is steered by its `guards`, and
     answers for the failures of those `attached` to it. A name that we could not settle `may_be` other
-    nodes, or with `may_be_anything`, any.
+    nodes, or with `may_be_anything`, any. With a `renderer`, its steps are those of the world as it stands.
     """
 
     id: str
@@ -55,6 +68,8 @@ class Node:
     may_be: list[Node] = field(default_factory=list)
     may_be_anything: bool = False
     first_read: tuple[Code, plan.TableName] | None = None
+    remarks: list[Remark] = field(default_factory=list)
+    renderer: Renderer | None = None
 
     def __repr__(self) -> str:
         return f"<Node {self.id}>"
@@ -115,6 +130,15 @@ class Node:
 
     def mentioned(self) -> Iterator[Node]:
         return (node for step, _ in self.unread() for node in step.inputs if node)
+
+
+def remarks_of(node: Node, unseen: Sequence[Unseen], faults: Sequence[Gap]) -> list[Remark]:
+    def remark(gap: Gap, content: str | None) -> Remark:
+        offset = max(gap.line - 1, 0)
+        code = Code(Document(gap.path, "\n" * offset), node.tool, node.rules, plan.Script(()))
+        return Remark(plan.Unread(gap.kind, gap.reason, gap.remedy, offset), code, content=content)
+
+    return [remark(gap, None) for gap in faults] + [remark(part.gap, part.content) for part in unseen if part.content]
 
 
 def gap_of(step: Step, unread: plan.Unread, asset: Node) -> Gap:

@@ -8,10 +8,11 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import folded
 from datalineage.engine.mentions import is_dynamic
 from datalineage.engine.plan import TableName
+from datalineage.graph.late import Late
 from datalineage.graph.names import Keys, Names, compatible, is_pattern
-from datalineage.graph.nodes import Node, Step
+from datalineage.graph.nodes import Node, Step, remarks_of
 from datalineage.graph.scripts import Draft, play
-from datalineage.sources.protocol import Code, Declared
+from datalineage.sources.protocol import Code, Declared, Template
 
 
 def stitch(
@@ -70,6 +71,29 @@ class _Stitcher:
             if draft not in self.node_of:
                 self.node_of[draft] = self._referenced(draft)
         self._move_steps()
+        for asset in assets:
+            node = self.declared[asset.id]
+            node.remarks += remarks_of(node, asset.unseen, asset.faults)
+            if asset.template:
+                self._defer(node, asset, asset.template)
+
+    def _defer(self, node: Node, asset: Declared, template: Template) -> None:
+        """Its code is not final, but its place in the binding order must be."""
+        named = [
+            other
+            for step, unread in node.unread()
+            for other in step.inputs
+            if other and other.relation and any(compatible(name.keys, other.relation.keys) for name in unread.reads)
+        ]
+        node.bound_inputs = list(dict.fromkeys([*node.bound_inputs, *node.depends_on, *named]))
+
+        def find(name: TableName) -> Node | None:
+            if name.function:
+                return self.functions.match(name.keys)[0]
+            return self._dependency(asset.id, name.keys) or self.tables.match(name.keys)[0]
+
+        dependencies = {uid: self.declared[uid] for uid in asset.depends_on if uid in self.declared}
+        node.renderer = Late(node, template, dependencies, node.bound_inputs, find)
 
     def _add(self, uid: str, name: str, kind: str, code: Code, relation: TableName | None = None) -> Node:
         self.id_counts[uid] += 1

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from datalineage.engine.bind.context import Level, Problem
 from datalineage.engine.limits import BINDING_FRAMES, frames
-from datalineage.graph.binding import Bound, Edit, Lookup, bind_node, unbound
+from datalineage.graph.binding import Bound, Edit, Lookup, bind_node, outside_schema, unbound
 from datalineage.graph.cycles import bind_cycle
 from datalineage.graph.nodes import Node, Step
 from datalineage.graph.order import components, reachable
@@ -47,12 +47,25 @@ class World:
 
     def __getitem__(self, node: Node) -> Bound:
         if node not in self._bound:
+            if node not in self._order.rank:
+                return Bound(outside_schema(node))
             if self._base is not None:
                 return self._base[node]
             needed = reachable([node], lambda n: (other for other in n.bound_inputs if other not in self._bound))
             for component in self._order.of(needed):
                 self._bound |= self._bind(component, {})
         return self._bound[node]
+
+    def settle(self) -> None:
+        """Gives each node whose code is made from its inputs' columns the code that it has in this world."""
+        for component in self._order.components:
+            for node in component:
+                if node.renderer is None:
+                    continue
+                known = {other: self[other].schema for other in node.bound_inputs if other not in component}
+                node.steps, node.remarks = node.renderer(known.get)
+                if node not in node.bound_inputs and any(node in step.inputs for step in node.steps):
+                    node.bound_inputs.append(node)
 
     def assuming(self, edits: Mapping[Node, Edit]) -> World:
         """A corrected base: the tables are taken to be like this already."""

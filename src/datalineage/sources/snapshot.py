@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_SKIPPED = frozenset({".git", ".hg", ".svn", ".datalineage", ".tox", ".nox", "node_modules", "site-packages"})
+SKIPPED = frozenset({".git", ".hg", ".svn", ".datalineage", ".tox", ".nox", "node_modules", "site-packages"})
 
 
 class UnreadableFileError(Exception):
@@ -26,6 +27,9 @@ class Snapshot(Protocol):
 
     def exists(self, path: str) -> bool:
         """Also true of an ignored file."""
+
+    def under(self, folder: str) -> list[str]:
+        """Every file below a folder, sorted, ignored ones too. Links to folders are followed inside the repository."""
 
     def read(self, path: str, limit: int) -> bytes:
         """Raises `UnreadableFileError`."""
@@ -62,6 +66,7 @@ class WorkTree:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._seen: dict[str, tuple[int, ...] | None] = {}
+        self._folders: dict[str, list[str]] = {}
 
     @cached_property
     def repository(self) -> Path | None:
@@ -73,6 +78,11 @@ class WorkTree:
 
     def exists(self, path: str) -> bool:
         return self._seen.setdefault(path, self._stamp(path)) is not None
+
+    def under(self, folder: str) -> list[str]:
+        if folder not in self._folders:
+            self._folders[folder] = self._below(folder)
+        return self._folders[folder]
 
     def read(self, path: str, limit: int) -> bytes:
         self.exists(path)
@@ -91,7 +101,26 @@ class WorkTree:
             ) from None
 
     def changed(self) -> bool:
-        return any(self._stamp(path) != stamp for path, stamp in self._seen.items()) or self._list() != self.files
+        return (
+            any(self._stamp(path) != stamp for path, stamp in self._seen.items())
+            or any(self._below(folder) != files for folder, files in self._folders.items())
+            or self._list() != self.files
+        )
+
+    def _below(self, folder: str) -> list[str]:
+        files: list[str] = []
+        seen, pending = set(), [folder.rstrip("/") + "/" if folder.strip("/.") or ".." in folder else ""]
+        while pending:
+            prefix = pending.pop()
+            with suppress(OSError, RuntimeError, ValueError):
+                real = (self.root / prefix).resolve()
+                if real in seen or not real.is_relative_to(self.repository or self.root):
+                    continue
+                seen.add(real)
+                for entry in sorted(os.scandir(real), key=lambda entry: entry.name):
+                    if entry.name not in SKIPPED:
+                        (pending if entry.is_dir() else files).append(prefix + entry.name + "/" * entry.is_dir())
+        return sorted(files)
 
     def _stamp(self, path: str) -> tuple[int, ...] | None:
         try:
@@ -108,7 +137,7 @@ class WorkTree:
         environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
         files: list[str] = []
         for path in paths:
-            if path.startswith(environments) or not _SKIPPED.isdisjoint(path.split("/")) or "conda-meta/" in path:
+            if path.startswith(environments) or not SKIPPED.isdisjoint(path.split("/")) or "conda-meta/" in path:
                 continue
             file = self.root / path
             if file.is_dir():  # a submodule, or a repository inside this one
@@ -133,7 +162,7 @@ class WorkTree:
             for name, entry in entries.items():
                 path = prefix + name + "/" * entry.is_dir(follow_symlinks=False)
                 verdicts = (spec.check_file(path[len(base) :]).include for base, spec in ignores)
-                if name in _SKIPPED or next((verdict for verdict in verdicts if verdict is not None), False):
+                if name in SKIPPED or next((verdict for verdict in verdicts if verdict is not None), False):
                     continue
                 if path.endswith("/"):
                     pending.append((path, ignores))

@@ -16,7 +16,18 @@ if TYPE_CHECKING:
     from datalineage.engine.bind.scope import Scope
 
 ProblemKind = Literal[
-    "column", "table", "ambiguous", "width", "type", "duplicate", "position", "guess", "dynamic", "failure"
+    "column",
+    "table",
+    "ambiguous",
+    "width",
+    "type",
+    "duplicate",
+    "position",
+    "guess",
+    "dynamic",
+    "failure",
+    "fault",
+    "unseen",
 ]
 
 

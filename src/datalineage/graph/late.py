@@ -1,0 +1,91 @@
+"""Code that is made from its inputs' columns, such as `dbt_utils.star`, and so differs from world to world."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from datalineage.engine import plan
+from datalineage.engine.schema import Schema
+from datalineage.graph.nodes import Node, Remark, Step, remarks_of
+from datalineage.graph.scripts import Draft, play
+from datalineage.sources.protocol import Code, Listing, Template
+
+SchemaOf = Callable[[Node], Schema | None]
+
+_STAND_IN = "stand-in"
+
+
+@dataclass(frozen=True, slots=True)
+class _Version:
+    asked: dict[str, Listing]
+    steps: list[Step]
+    remarks: list[Remark]
+
+
+class Late:
+    """Renders one node. `inputs` are all that it may be bound against, and `find` settles a name in its code."""
+
+    def __init__(
+        self,
+        node: Node,
+        template: Template,
+        dependencies: dict[str, Node],
+        inputs: list[Node],
+        find: Callable[[plan.TableName], Node | None],
+    ) -> None:
+        self._node, self._template, self._dependencies, self._find = node, template, dependencies, find
+        self._inputs = inputs
+        self._others = [step for step in node.steps if not (node.declared and step.code.asset == node.declared.id)]
+        self._versions: list[_Version] = []
+
+    def __call__(self, schema_of: SchemaOf) -> tuple[list[Step], list[Remark]]:
+        """Its steps and remarks. The same columns give the very same steps."""
+
+        def listing(uid: str) -> Listing:
+            source = self._dependencies.get(uid)
+            schema = schema_of(source) if source and source is not self._node else None
+            return Listing(tuple((c.name, c.type) for c in schema.columns), not schema.rests) if schema else Listing()
+
+        for version in self._versions:
+            if all(listing(uid) == answer for uid, answer in version.asked.items()):
+                return version.steps, version.remarks
+        asked: dict[str, Listing] = {}
+        rendering = self._template(lambda uid: asked.setdefault(uid, listing(uid)))
+        steps = [step for code in rendering.code for step in self._steps(code)] + self._others
+        remarks = remarks_of(self._node, rendering.unseen, rendering.faults)
+        if not self._versions and self._node.declared:  # The first is the world as it stands.
+            self._node.declared.unseen = rendering.unseen
+        self._versions.append(_Version(asked, steps, remarks))
+        return steps, remarks
+
+    def _steps(self, code: Code) -> list[Step]:
+        assert isinstance(code.body, plan.Script), "a template lowers its own code"
+        steps = []
+        for draft in play([(code, code.body)]):
+            for step, sources in draft.steps if draft.asset else ():
+                step.inputs = [self._input(source) for source in sources]
+                steps.append(step)
+                unplanned = [n for n in step.inputs if n and n not in self._inputs and n is not self._node]
+                if isinstance(step.statement, plan.Unread):
+                    step.inputs = [n for n in step.inputs if n and n.kind != _STAND_IN and n is not self._node]
+                elif unplanned:
+                    step.inputs = [_stand_in(n) if n and n in unplanned else n for n in step.inputs]
+                    reason = f"it reads {unplanned[0].name} only once its inputs' columns are filled in"
+                    unread = plan.Unread("template", reason, "Name it with ref() or source().", step.statement.start)
+                    steps.append(Step(unread, code, [n for n in unplanned if n.kind != _STAND_IN]))
+        return steps
+
+    def _input(self, draft: Draft) -> Node | None:
+        if draft.asset:
+            return self._node
+        name = draft.names[0]
+        found = None if draft.creates else self._find(name)
+        if found or name.function:
+            return found
+        return Node(f"table:{'.'.join(name.keys)}", str(name), draft.code.tool, _STAND_IN, draft.code.rules)
+
+
+def _stand_in(node: Node) -> Node:
+    """A table outside the binding order, of which nothing is known."""
+    return Node(node.id, node.name, node.tool, _STAND_IN, node.rules)

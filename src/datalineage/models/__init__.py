@@ -11,6 +11,7 @@ from datalineage.models.errors import (
     UnknownColumnError,
     UsageError,
 )
+from datalineage.models.pii import PiiColumn, PiiReport, PiiStatus, PiiStop, StopReason
 from datalineage.models.places import Gap, Location
 from datalineage.models.reports import (
     SCHEMA_VERSION,
@@ -41,6 +42,10 @@ __all__ = [
     "LineageNode",
     "Location",
     "NameLookupError",
+    "PiiColumn",
+    "PiiReport",
+    "PiiStatus",
+    "PiiStop",
     "ProjectError",
     "Provenance",
     "Read",
@@ -49,6 +54,7 @@ __all__ = [
     "SchemaChange",
     "Severity",
     "SeverityFactor",
+    "StopReason",
     "UnknownAssetError",
     "UnknownColumnError",
     "UsageError",

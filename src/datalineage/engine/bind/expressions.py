@@ -116,6 +116,8 @@ def _call(binding: Binding, scope: Scope, call: plan.Call) -> Value:
     types = [arg.type for arg in carried]
     role = Role.AGGREGATION if kind == "aggregate" else Role.TRANSFORMATION
     value = Value(mix(op + call.detail, *parts), typing.result_type(op, types), tuple(args), role)
+    # `a.md5()` is md5 too, and a function that the parser does not know has its name in the detail.
+    value.op = call.detail.strip("'") if op == "call" else args[-1].op if op == "method" else op
     refuse(binding, op, typing.refusal(binding.rules.name, op, types), args)
     if op in _COMPARES and binding.rules.name == "postgres":
         rows = [arg.members.relation for arg in args if arg.members]

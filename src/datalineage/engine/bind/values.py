@@ -27,7 +27,8 @@ Span = tuple[int, int]
 class Value(Struct, gc=False, eq=False):
     """`origin` is an input's (table, column). `span` is set where code names the value.
 
-    `pick` is the name that was looked up among unlisted columns.
+    `pick` is the name that was looked up among unlisted columns. `op` is the function that made it, or `REST` if
+    it takes in all unlisted columns. A stored struct's field is `part_of` an input's (table, column).
     """
 
     fingerprint: Fingerprint
@@ -38,6 +39,8 @@ class Value(Struct, gc=False, eq=False):
     span: Span | None = None
     origin: tuple[str, str] | None = None
     pick: str = ""
+    op: str = ""
+    part_of: tuple[str, str] | None = None
 
 
 class Members(Struct, gc=False, eq=False):
@@ -78,7 +81,7 @@ class Rest(Struct, gc=False, eq=False):
 
     def whole(self) -> Value:
         edits = sorted(f"{key}={value and value.fingerprint}" for key, value in self.edits.items())
-        return Value(mix("all", self.value.fingerprint, *sorted(self.hidden), *edits), "", (self.value,))
+        return Value(mix("all", self.value.fingerprint, *sorted(self.hidden), *edits), "", (self.value,), op=REST)
 
     def without(self, keys: Iterable[str]) -> Rest:
         hidden = self.hidden.union(keys)
@@ -160,7 +163,7 @@ class Relation:
 
 
 def combine(op: str, values: Sequence[Value], role: Role = Role.TRANSFORMATION, type_: str = "") -> Value:
-    return Value(mix(op, *[value.fingerprint for value in values]), type_, tuple(values), role)
+    return Value(mix(op, *[value.fingerprint for value in values]), type_, tuple(values), role, op=op)
 
 
 def unordered(op: str, values: Sequence[Value], role: Role) -> Value:
@@ -222,20 +225,22 @@ def opened(struct: Value) -> Relation:
     return Relation((), (Rest(combine("fields", [struct])),))
 
 
-def scanned(table: str, source: schema.Schema, any_case: bool, top: bool = True) -> Relation:
+def scanned(table: str, source: schema.Schema, any_case: bool, part_of: tuple[str, str] | None = None) -> Relation:
     """A table as a query sees it. With `any_case`, the reader cannot tell "Total" from total."""
 
     def value(column: schema.Column) -> Value:
         members = None
         if inner := column.members:
-            members = Members(scanned(table, inner, any_case, top=False), (), inner.rows and mix(table, inner.rows))
-        origin = (table, column.key) if top else None
-        return Value(mix(table, column.fingerprint), column.type, (), Role.IDENTITY, members, None, origin)
+            relation = scanned(table, inner, any_case, part_of or (table, column.key))
+            members = Members(relation, (), inner.rows and mix(table, inner.rows))
+        origin = None if part_of else (table, column.key)
+        fingerprint = mix(table, column.fingerprint)
+        return Value(fingerprint, column.type, (), Role.IDENTITY, members, None, origin, "", "", part_of)
 
     fields = [Field(folded(c.key) if any_case else c.key, c.name, value(c)) for c in source.columns]
     rests = [
         Rest(
-            Value(mix(table, rest.fingerprint), origin=(table, REST) if top else None),
+            Value(mix(table, rest.fingerprint), origin=None if part_of else (table, REST), part_of=part_of),
             {key: value(column) if column else None for key, column in rest.edits},
             rest.hidden,
             rest.weak,

@@ -1,0 +1,101 @@
+"""Commands that show a project as it is: `scan`, `lineage` and `ls`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from datalineage.cli.options import (
+    Dialect,
+    Env,
+    Everything,
+    Format,
+    Project,
+    Target,
+    Tests,
+    Vars,
+    complete_asset,
+    open_workspace,
+)
+from datalineage.cli.output import show, width
+
+
+class LineageFormat(StrEnum):
+    text = "text"
+    tree = "tree"
+    mermaid = "mermaid"
+    json = "json"
+
+
+def scan(
+    project: Project = Path(),
+    dialect: Dialect = None,
+    target: Target = None,
+    variables: Vars = None,
+    env: Env = None,
+    format: Annotated[Format, typer.Option(help="How to print the result.")] = Format.text,
+    everything: Everything = False,
+) -> None:
+    """Build the graph. Say what was found and what could not be read."""
+    from datalineage.render import data, inventory
+    from datalineage.service.scan import scan as run
+
+    report = run(open_workspace(project, dialect, target, variables, env))
+    if format is Format.json:
+        print(data.to_json(report))
+    else:
+        show(inventory.scan_lines(report, width(), everything))
+
+
+def lineage(
+    selector: Annotated[
+        list[str], typer.Argument(help="Such as +model, model+2 or +model.column.", autocompletion=complete_asset)
+    ],
+    project: Project = Path(),
+    dialect: Dialect = None,
+    target: Target = None,
+    variables: Vars = None,
+    env: Env = None,
+    format: Annotated[LineageFormat, typer.Option(help="How to print it; text is the tree.")] = LineageFormat.text,
+    tests: Tests = False,
+) -> None:
+    """Show where a table or a column comes from, and what it feeds."""
+    from datalineage.render.data import to_json
+    from datalineage.render.lineage import to_mermaid, tree_lines
+    from datalineage.service.lineage import lineage as run
+
+    result = run(open_workspace(project, dialect, target, variables, env), " ".join(selector), tests)
+    if format in (LineageFormat.text, LineageFormat.tree):
+        show(tree_lines(result))
+    else:
+        print(to_json(result) if format is LineageFormat.json else to_mermaid(result))
+
+
+def ls(
+    query: Annotated[
+        list[str] | None, typer.Argument(help="Words to find in names, columns, tags and owners, or a selector.")
+    ] = None,
+    project: Project = Path(),
+    dialect: Dialect = None,
+    target: Target = None,
+    variables: Vars = None,
+    env: Env = None,
+    format: Annotated[Format, typer.Option(help="How to print the list.")] = Format.text,
+    columns: Annotated[bool, typer.Option("--columns", help="List each asset's columns.")] = False,
+    tests: Tests = False,
+) -> None:
+    """List or search the assets."""
+    from datalineage.render import data, inventory
+    from datalineage.service.assets import assets
+
+    found = assets(open_workspace(project, dialect, target, variables, env), " ".join(query or ()))
+    found = [asset for asset in found if tests or asset.kind != "test"] or found
+    if format is Format.json:
+        print(data.to_json(found))
+    elif found:
+        show(inventory.asset_lines(found, columns))
+    else:
+        typer.echo(
+            "Nothing matches." if query else "No assets here. Give the project's folder with --project.", err=True
+        )

@@ -1,0 +1,86 @@
+"""Commands that ask about a change that nobody has made yet: `impact` and `demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from datalineage.cli.options import (
+    Dialect,
+    Env,
+    Everything,
+    Project,
+    ReportFormat,
+    Target,
+    Vars,
+    complete_asset,
+    open_workspace,
+)
+from datalineage.cli.output import show, width
+from datalineage.models import ChangeType, UsageError
+
+# Lists, so that a flag given twice is refused rather than half ignored.
+Columns = list[str] | None
+
+
+def impact(
+    asset: Annotated[str, typer.Argument(help="A model or table.", autocompletion=complete_asset)],
+    drop: Annotated[Columns, typer.Option(metavar="COL", help="Drop a column.")] = None,
+    rename: Annotated[Columns, typer.Option(metavar="OLD=NEW", help="Rename a column.")] = None,
+    retype: Annotated[Columns, typer.Option(metavar="COL=TYPE", help="Change a column's type.")] = None,
+    logic: Annotated[Columns, typer.Option(metavar="COL", help="Change how a column is computed.")] = None,
+    add: Annotated[Columns, typer.Option(metavar="COL", help="Add a column.")] = None,
+    project: Project = Path(),
+    dialect: Dialect = None,
+    target: Target = None,
+    variables: Vars = None,
+    env: Env = None,
+    format: Annotated[ReportFormat, typer.Option(help="How to print the report.")] = ReportFormat.text,
+    everything: Everything = False,
+) -> None:
+    """Say what a change would break. With no change given, the whole asset is dropped."""
+    from datalineage.render import data, markdown
+    from datalineage.render.impact import impact_lines
+    from datalineage.service.impact import analyze, change_of
+
+    flags = {
+        ChangeType.DROP_COLUMN: drop,
+        ChangeType.RENAME_COLUMN: rename,
+        ChangeType.CHANGE_TYPE: retype,
+        ChangeType.CHANGE_LOGIC: logic,
+        ChangeType.ADD_COLUMN: add,
+    }
+    given = [(kind, value) for kind, values in flags.items() for value in values or ()]
+    if len(given) > 1:
+        raise UsageError("give one change at a time: --drop, --rename, --retype, --logic or --add.")
+    kind, column = given[0] if given else (ChangeType.DROP_ASSET, None)
+    to = None
+    if column is not None and (rename or retype):
+        column, _, to = (part.strip() for part in column.partition("="))
+        if not (column and to):
+            raise UsageError(f"write it as {'--rename OLD=NEW' if rename else '--retype COL=TYPE'}.")
+
+    report = analyze(open_workspace(project, dialect, target, variables, env), change_of(asset, kind, column, to))
+    if format is ReportFormat.text:
+        show(impact_lines(report, width(), everything))
+    elif format is ReportFormat.markdown:
+        print(markdown.to_markdown(report, everything))
+    else:
+        print({"json": data.to_json, "csv": data.to_csv, "sarif": data.to_sarif}[format](report))
+
+
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where to write it; temporary if not given.")
+    ] = None,
+) -> None:
+    """Write a small example project, and show what renaming one of its columns would break."""
+    from datalineage.render.impact import impact_lines
+    from datalineage.service.demo import run_demo
+
+    show(impact_lines(run_demo(folder), width()))
+    if folder:
+        print(f"\nThe example is in {folder}. From there, try:\n  datalineage impact raw.orders --drop coupon")
+        print("  datalineage lineage +mart.customers.lifetime_value")
+    else:
+        print("\nTo keep the example and try more: datalineage demo DIR")

@@ -4,8 +4,18 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from datalineage.models import Asset, ChangeType, ColumnSource, ImpactReport, Lineage, Read, ScanReport, SchemaChange
-from datalineage.service import assets, impact, lineage, scan
+from datalineage.models import (
+    Asset,
+    ChangeType,
+    ColumnSource,
+    ImpactReport,
+    Lineage,
+    PiiReport,
+    Read,
+    ScanReport,
+    SchemaChange,
+)
+from datalineage.service import assets, impact, lineage, pii, scan
 from datalineage.service.workspace import Workspace
 from datalineage.sources.protocol import Options
 
@@ -63,3 +73,7 @@ class LineageClient:
     def column_sources(self, asset: str, column: str) -> list[ColumnSource]:
         """The columns, one hop upstream, whose values flow into this one."""
         return lineage.column_sources(self._workspace, asset, column)
+
+    def pii(self, selector: str | None = None) -> PiiReport:
+        """Where the columns that are tagged as personal data end up, and where their values stop."""
+        return pii.pii(self._workspace, selector)

@@ -10,6 +10,8 @@ from datalineage.engine.dialects import folded
 from datalineage.graph.find import Entry, Finder, label
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
+from datalineage.graph.pii import UNNAMED, PiiFlow
+from datalineage.graph.pii_tags import PiiTags
 from datalineage.models import Asset, Column, Provenance
 from datalineage.sources.owners import FileOwners
 from datalineage.sources.protocol import ColumnNote, Declared
@@ -17,9 +19,6 @@ from datalineage.sources.protocol import ColumnNote, Declared
 _CRITICAL_TAG = re.compile(r"(?:(?:business|mission)[\W_]?)?critical(?:[\W_]path)?|tier[\W_]?(?:[01]|one)|p0", re.I)
 _TOP_TIER = re.compile(r"(?:tier[\W_]?)?[01]|one|gold|critical|high|p0|true", re.I)
 _TIER_KEYS = ("tier", "critical", "criticality", "is_critical")
-_PII_TAG = re.compile(
-    r"(?!no[nt]?[\W_])(?:.*[\W_])?(?:pii|phi|sensitive|personal[\W_]?data)(?:[\W_](?!false|no\b|none).*)?", re.I
-)
 _ML_TAG = re.compile(r"ml|ml[\W_]model|machine[\W_]learning", re.I)
 
 
@@ -62,22 +61,32 @@ class Facts:
         exposed = node.kind == "exposure" and self.meta(node).get("type") == "ml"
         return exposed or (node.kind != "test" and any(map(_ML_TAG.fullmatch, self.tags(node))))
 
+    @cached_property
+    def pii_tags(self) -> PiiTags:
+        return PiiTags(self._graph, self._finder)
+
+    @cached_property
+    def pii_flow(self) -> PiiFlow:
+        return PiiFlow(self._graph, self.pii_tags)
+
     def pii(self, node: Node, columns: Iterable[str] | None) -> list[str]:
-        """Which of these columns (or of all) are marked as personal data. A tag on the asset covers it whole."""
-        notes = self._notes(node)
-        schema = self._graph.base[node].schema if columns is None and self._graph.settings.pii else None
-        names = (
-            [*(n.name for n in notes.values()), *(c.name for c in (schema.columns if schema else ()))]
-            if columns is None
-            else columns
-        )
-        found = [
-            f"{node.name}.{name}"
-            for name in {name.lower(): name for name in names}.values()
-            if any(map(_PII_TAG.fullmatch, notes.get(name.lower(), ColumnNote(name)).tags))
-            or _named(self._graph.settings.pii, [f"{node.name}.{name}"])
-        ]
-        return found or [node.name] * (node.kind != "test" and any(map(_PII_TAG.fullmatch, self.tags(node))))
+        """Which of these columns (or of all) surely hold personal data. A tag on the asset covers it whole."""
+        tags, flow = self.pii_tags, self.pii_flow
+        if not tags or node.kind == "test":
+            return []
+        sure = [key for key, mark in flow.marks(node).items() if not mark.gap]
+
+        def holds(name: str) -> bool:
+            met = (exact and not mark.gap for mark, exact in flow.holding(node, name.split(".")[0]))
+            return any(met) or (tags.is_tagged(node, name) and not tags.is_cleared(node, name))
+
+        if columns is None:
+            names = [self._graph.column_name(node, key) for key in sure if key not in UNNAMED]
+            whole = bool(sure)
+        else:
+            names = [name for key, name in {name.lower(): name for name in columns}.items() if holds(key)]
+            whole = bool(sure) and tags.is_labelled(node)
+        return [f"{node.name}.{name}" for name in names] or [node.name] * whole
 
     def asset(self, entry: Entry) -> Asset:
         node, declared = entry

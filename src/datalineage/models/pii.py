@@ -34,6 +34,8 @@ class StopReason(StrEnum):
 class PiiColumn:
     """A column that holds personal data. With no `column`, we cannot say which of the asset's do.
 
+    A `column` of `*` is every one that we cannot list.
+
     `origins` are the tagged columns that the data comes from, and `via` is one path from an origin to here.
     `gap` is what hides the flow to a possible place.
     """
@@ -60,7 +62,7 @@ class PiiColumn:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PiiStop:
-    """The asset reads `source`, but `column` does not keep its value. With no `column`, it decides only the rows."""
+    """The asset reads `source`, but `column` does not keep its value. With no `column`, no one column is its result."""
 
     asset: str
     asset_id: str
@@ -81,15 +83,20 @@ class PiiStop:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PiiReport:
-    """`columns` run from upstream to downstream. `unmatched` are patterns in the settings that tag nothing."""
+    """`columns` run from upstream to downstream.
+
+    Whatever the `query`, `tagged` counts the project's tagged columns, and `unmatched` has the patterns in the
+    settings that tag nothing.
+    """
 
     query: str | None = None
     columns: list[PiiColumn] = field(default_factory=list)
     stops: list[PiiStop] = field(default_factory=list)
+    tagged: int = 0
     unmatched: list[str] = field(default_factory=list)
 
-    def with_status(self, status: PiiStatus) -> list[PiiColumn]:
-        return [column for column in self.columns if column.status is status]
+    def with_status(self, status: PiiStatus | str) -> list[PiiColumn]:
+        return [column for column in self.columns if column.status == status]
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{len(self.with_status(status))} {status}" for status in PiiStatus)

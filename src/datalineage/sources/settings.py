@@ -19,6 +19,7 @@ class Settings(msgspec.Struct, frozen=True):
     waive: list[str] = []
     critical: list[str] = []
     pii: list[str] = []
+    not_pii: list[str] = []
     placeholders: dict[str, str] = {}
 
 

@@ -9,7 +9,7 @@ from datalineage.engine.bind import typing
 from datalineage.engine.bind.context import Binding, Level
 from datalineage.engine.bind.scope import Scope, member, resolve
 from datalineage.engine.bind.stars import expand, usable_pattern
-from datalineage.engine.bind.values import Field, Members, Relation, Span, Value, alike, combine, within
+from datalineage.engine.bind.values import DYNAMIC, Field, Members, Relation, Span, Value, alike, combine, within
 from datalineage.engine.dialects import words
 from datalineage.engine.fingerprint import mix
 from datalineage.models import Role
@@ -195,7 +195,7 @@ def _dynamic(binding: Binding, scope: Scope, dynamic: plan.Dynamic) -> Value:
     reach = mix("scope", *(current.inputs.relation.row().fingerprint for current in scope.chain()))
     message = f"{dynamic.text} is filled in at run time, and may name any column"
     binding.note(Level.GUESS, "dynamic", dynamic.text, (dynamic.start, dynamic.end), message, reach)
-    return Value(mix("dynamic", dynamic.text))
+    return Value(mix("dynamic", dynamic.text), op=DYNAMIC)
 
 
 _BINDERS: dict[type, Callable[[Binding, Scope, Any], Value]] = {

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from datalineage.engine import types
 from datalineage.engine.bind.context import Binding, Level
-from datalineage.engine.bind.values import Field, Relation, Rest, Span, Value, combine, member_of
+from datalineage.engine.bind.values import MISSING, Field, Relation, Rest, Span, Value, combine, member_of
 from datalineage.engine.dialects import Rules, folded
 from datalineage.engine.fingerprint import mix
 from datalineage.engine.plan import Ref
@@ -272,4 +272,4 @@ def _missing(binding: Binding, scope: Scope, ref: Ref, span: Span, used: int) ->
     allowed = ref.soft or folded(key) in pseudo or folded(ref.path[-1]) in pseudo
     written = ".".join(map(folded, ref.path[:used]))
     binding.note(Level.ASSUMED if allowed else Level.ERROR, "column", key, span, f"no input has the column {written}")
-    return Value(mix("missing", *ref.path))
+    return Value(mix("missing", *ref.path), pick=key, op=MISSING)

@@ -6,7 +6,7 @@ from datalineage.engine import plan
 from datalineage.engine.bind import typing
 from datalineage.engine.bind.context import Binding, Level
 from datalineage.engine.bind.expressions import refuse
-from datalineage.engine.bind.values import Field, Relation, Rest, Value, combine, either, unordered
+from datalineage.engine.bind.values import PAIRED, Field, Relation, Rest, Value, combine, either, unordered
 from datalineage.engine.dialects import folded
 from datalineage.models import Role
 
@@ -68,7 +68,9 @@ def _by_position(binding: Binding, node: plan.SetOp, branches: Sequence[Relation
             key: value and either(node.op, [value, *(other.get(key) or _NULL for other in others)])
             for key, value in rest.edits.items()
         }
-        rests.append(Rest(either(node.op, [rest.value, *values]), edits, rest.hidden, rest.weak, rest.unsure))
+        paired = either(node.op, [rest.value, *values])
+        paired.op = PAIRED
+        rests.append(Rest(paired, edits, rest.hidden, rest.weak, rest.unsure))
     return columns, rests
 
 

@@ -21,6 +21,11 @@ from datalineage.models import Role
 ROWS = ""
 REST = "*"
 
+# As an `op`: a name that no input has, text that is filled in at run time, and unlisted columns paired by position.
+MISSING = "<missing>"
+DYNAMIC = "<dynamic>"
+PAIRED = "<paired>"
+
 Span = tuple[int, int]
 
 

@@ -1,6 +1,6 @@
 """The ways by which values can get into one node: through its statements, and through the gaps in them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from datalineage.engine import plan
@@ -43,8 +43,17 @@ class Link:
 
 
 def inputs_of(node: Node) -> list[Node]:
-    named = (other for step in node.steps for other in step.inputs if other)
-    return list(dict.fromkeys([*named, *node.depends_on, *node.may_be]))
+    return list(dict.fromkeys([*_named(node), *node.depends_on, *node.may_be, *_behind_alters(_named(node))]))
+
+
+def _named(node: Node) -> list[Node]:
+    return [other for step in node.steps for other in step.inputs if other]
+
+
+def _behind_alters(tables: Iterable[Node]) -> list[Node]:
+    """A read that runs before an ALTER drops its column does not bind, so we look where that column came from."""
+    altered = (own for own in set(tables) if any(isinstance(step.statement, plan.Alter) for step in own.steps))
+    return sorted({other for own in altered for other in _named(own)}, key=lambda other: other.id)
 
 
 def links_of(graph: Graph, node: Node) -> Iterator[Link]:
@@ -150,9 +159,7 @@ class _Statement:
             # A column that an old catalog lacks says nothing about the other columns, and nor does a keyword.
             if problem.level is Level.ERROR and not self._graph.base[self._node].observed:
                 link = replace(link, column=ANY)
-            # The read may run before an ALTER takes the column away.
-            altered = (own for own in sources if any(isinstance(step.statement, plan.Alter) for step in own.steps))
-            sources += [other for own in list(altered) for other in inputs_of(own)]
+            sources += _behind_alters(sources)
         gap = problem_gap(self._step, problem, self._node)
         for source in sources:
             yield replace(link, source=source, span=reach.span or problem.span, gap=gap, doubt=reach.doubt)

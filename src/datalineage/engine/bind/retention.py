@@ -142,6 +142,7 @@ class Retention:
             op == "args"  # The project's own functions may return what they are given, whatever their names.
             or op in self._functions
             or (op == "hash" and self._dialect == "hive")  # There, the hash of an integer is that integer.
+            or (op == "eq" and self._dialect == "tsql")  # With no boolean values, `select @e = email` assigns.
             or (op == "isnull" and len(inputs) > 1)  # T-SQL's coalesce
             or (op in _EQUALITY and all(child.type == "boolean" for child in inputs))  # `flag = true` is the flag.
             # In `explode(m) as (hash, count)`, each alias is an op.

@@ -1,4 +1,8 @@
+import os
+from types import SimpleNamespace
+
 import pytest
+from hosts import GitHub, GitLab
 from hypothesis import HealthCheck, settings
 from projects import Dbt, Project
 
@@ -6,6 +10,34 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def outside_ci(monkeypatch):
+    """When the suite itself runs in CI, it must not find that job's pull request, token or proxy."""
+    for name in list(os.environ):
+        if name.startswith(("GITHUB_", "GH_", "GITLAB_", "CI_", "DATALINEAGE_GITLAB")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"])))
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    asked = []
+    monkeypatch.setattr("datalineage.publish.api.time", SimpleNamespace(sleep=asked.append, time=lambda: 1000))
+    return asked
+
+
+@pytest.fixture
+def github(tmp_path_factory, waits):
+    with GitHub(tmp_path_factory.mktemp("runner")) as mock:
+        yield mock
+
+
+@pytest.fixture
+def gitlab(waits):
+    with GitLab() as mock:
+        yield mock
 
 
 @pytest.fixture

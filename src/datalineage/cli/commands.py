@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from datalineage._version import __version__
-from datalineage.cli import explore, impact
+from datalineage.cli import explore, impact, pii, review
 
 app = typer.Typer(
     help="What breaks if I change this column? Column-level impact analysis for SQL and dbt.",
@@ -34,5 +34,7 @@ def _options(
 app.command()(impact.demo)
 app.command()(explore.scan)
 app.command()(impact.impact)
+app.command()(review.review)
 app.command()(explore.lineage)
 app.command()(explore.ls)
+app.command()(pii.pii)

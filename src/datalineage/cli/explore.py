@@ -18,7 +18,7 @@ from datalineage.cli.options import (
     complete_asset,
     open_workspace,
 )
-from datalineage.cli.output import show, width
+from datalineage.cli.output import emit, show, width
 
 
 class LineageFormat(StrEnum):
@@ -43,7 +43,7 @@ def scan(
 
     report = run(open_workspace(project, dialect, target, variables, env))
     if format is Format.json:
-        print(data.to_json(report))
+        emit(data.to_json(report))
     else:
         show(inventory.scan_lines(report, width(), everything))
 
@@ -69,7 +69,7 @@ def lineage(
     if format in (LineageFormat.text, LineageFormat.tree):
         show(tree_lines(result))
     else:
-        print(to_json(result) if format is LineageFormat.json else to_mermaid(result))
+        emit(to_json(result) if format is LineageFormat.json else to_mermaid(result))
 
 
 def ls(
@@ -92,7 +92,7 @@ def ls(
     found = assets(open_workspace(project, dialect, target, variables, env), " ".join(query or ()))
     found = [asset for asset in found if tests or asset.kind != "test"] or found
     if format is Format.json:
-        print(data.to_json(found))
+        emit(data.to_json(found))
     elif found:
         show(inventory.asset_lines(found, columns))
     else:

@@ -9,6 +9,7 @@ from datalineage.cli.options import (
     Dialect,
     Env,
     Everything,
+    FailOn,
     Project,
     ReportFormat,
     Target,
@@ -17,6 +18,7 @@ from datalineage.cli.options import (
     open_workspace,
 )
 from datalineage.cli.output import show, width
+from datalineage.cli.reports import exit_by, print_report
 from datalineage.models import ChangeType, UsageError
 
 # Lists, so that a flag given twice is refused rather than half ignored.
@@ -37,11 +39,12 @@ def impact(
     env: Env = None,
     format: Annotated[ReportFormat, typer.Option(help="How to print the report.")] = ReportFormat.text,
     everything: Everything = False,
+    fail_on: FailOn = None,
 ) -> None:
     """Say what a change would break. With no change given, the whole asset is dropped."""
-    from datalineage.render import data, markdown
-    from datalineage.render.impact import impact_lines
+    from datalineage.service.gate import decide, parse_levels
     from datalineage.service.impact import analyze, change_of
+    from datalineage.service.publish import located
 
     flags = {
         ChangeType.DROP_COLUMN: drop,
@@ -60,13 +63,12 @@ def impact(
         if not (column and to):
             raise UsageError(f"write it as {'--rename OLD=NEW' if rename else '--retype COL=TYPE'}.")
 
-    report = analyze(open_workspace(project, dialect, target, variables, env), change_of(asset, kind, column, to))
-    if format is ReportFormat.text:
-        show(impact_lines(report, width(), everything))
-    elif format is ReportFormat.markdown:
-        print(markdown.to_markdown(report, everything))
-    else:
-        print({"json": data.to_json, "csv": data.to_csv, "sarif": data.to_sarif}[format](report))
+    levels = parse_levels(fail_on or ())
+    workspace = open_workspace(project, dialect, target, variables, env)
+    report = located(analyze(workspace, change_of(asset, kind, column, to)), workspace)
+    gate = decide(report, levels) if levels else None
+    print_report(report, gate, format, everything)
+    exit_by(gate)
 
 
 def demo(

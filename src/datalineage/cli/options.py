@@ -24,6 +24,7 @@ class ReportFormat(StrEnum):
     markdown = "markdown"
     csv = "csv"
     sarif = "sarif"
+    codequality = "codequality"
 
 
 def open_workspace(
@@ -81,4 +82,11 @@ Target = Annotated[str | None, typer.Option(metavar="NAME", help="The dbt target
 Vars = Annotated[list[str] | None, typer.Option("--vars", metavar="YAML", help="dbt vars, such as '{days: 7}'.")]
 Env = Annotated[list[str] | None, typer.Option(metavar="NAME", help="An environment variable that dbt code may read.")]
 Everything = Annotated[bool, typer.Option("--all", help="List everything, however long.")]
+FailOn = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LEVEL",
+        help="Exit 1 at this verdict or worse (breaking, indirect, unknown), or from this severity (low to critical).",
+    ),
+]
 Tests = Annotated[bool, typer.Option("--tests", help="Include dbt tests.")]

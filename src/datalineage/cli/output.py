@@ -4,8 +4,11 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from datalineage.render.plain import clean, defuse
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -22,12 +25,37 @@ def show(lines: Iterable["Text"]) -> None:
 
     console = Console(soft_wrap=True, highlight=False)
     styled = console.is_terminal and not os.environ.get("NO_COLOR")
-    for line in lines:
-        line.rstrip()
-        if styled:
-            console.print(line)
-        else:
-            print(line.plain)
+    with _while_read():
+        for line in lines:
+            line.rstrip()
+            if styled:
+                console.print(line)
+            else:
+                print(defuse(line.plain))
+
+
+def emit(text: str) -> None:
+    with _while_read():
+        print(defuse(text))
+
+
+def tell(message: str) -> None:
+    print(defuse(clean(message)), file=sys.stderr)
+
+
+def discard_output() -> None:
+    """Or Python would try to flush it again on the way out, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def _while_read() -> Iterator[None]:
+    """`| head` has seen enough, but the command goes on, since its exit code may be a gate."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        discard_output()
 
 
 class ProgressLine:

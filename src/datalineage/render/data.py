@@ -3,27 +3,25 @@
 import csv
 import io
 import json
+import re
 from typing import Any
-from urllib.parse import quote
 
 import msgspec
 
-from datalineage._version import __version__
-from datalineage.models import SCHEMA_VERSION, AffectedAsset, Asset, ImpactReport, Lineage, ScanReport, Verdict
-
-_SARIF_RULES = {
-    Verdict.BREAKING: ("error", "The asset's own code stops working."),
-    Verdict.INDIRECT: ("warning", "The asset's columns, values or rows change, or it sits below something broken."),
-    Verdict.UNKNOWN: ("note", "Code that could not be read may touch the change."),
-}
+from datalineage.models import SCHEMA_VERSION, Asset, ImpactReport, Lineage, PiiReport, ScanReport
+from datalineage.models.gate import Gate
+from datalineage.render.annotations import code_quality_issues, sarif_log
+from datalineage.render.plain import clean
 
 
-def to_json(result: ImpactReport | ScanReport | Lineage | list[Asset]) -> str:
+def to_json(result: ImpactReport | ScanReport | Lineage | PiiReport | list[Asset], gate: Gate | None = None) -> str:
     body: dict[str, Any] = msgspec.to_builtins({"assets": result} if isinstance(result, list) else result)
     if isinstance(result, ImpactReport):
         body["severity_score"] = result.severity_score
         body["direct_consumers"] = [item for item in body["all_affected"] if item["direct"]]
-    return json.dumps({"schema_version": SCHEMA_VERSION, **body}, indent=2)
+    if gate:
+        body["gate"] = {"tripped": gate.tripped, **msgspec.to_builtins(gate)}
+    return _dumps({"schema_version": SCHEMA_VERSION, **body})
 
 
 def to_csv(report: ImpactReport) -> str:
@@ -38,29 +36,22 @@ def to_csv(report: ImpactReport) -> str:
 
 
 def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula, and every owner starts with @."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell[:1] in ("\t", "\r") else cell
+    """A spreadsheet would run a cell that starts like a formula, and every owner starts with @.
+
+    Where the decimal mark is a comma, it also starts a cell at each semicolon.
+    """
+    cell = re.sub(r";(?=[-=+@])", "; ", clean(cell))
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def to_sarif(report: ImpactReport) -> str:
-    rules = [{"id": verdict.value, "shortDescription": {"text": text}} for verdict, (_, text) in _SARIF_RULES.items()]
-    run = {
-        "tool": {"driver": {"name": "DataLineage", "version": __version__, "rules": rules}},
-        "columnKind": "unicodeCodePoints",
-        "results": [_sarif_result(item) for item in report.all_affected],
-    }
-    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2)
+    return _dumps(sarif_log(report))
 
 
-def _sarif_result(item: AffectedAsset) -> dict[str, Any]:
-    locations = []
-    for place in item.evidence[:1]:
-        region = {"startLine": place.line}
-        if place.length:
-            region |= {"startColumn": place.column, "endColumn": place.column + place.length}
-        uri = quote(place.path, errors="surrogateescape")
-        locations.append({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})
-    # In a SARIF message, square brackets make a link and braces a placeholder.
-    text = f"{item.name}: {item.reason}".translate({91: "\\[", 93: "\\]", 123: "{{", 125: "}}"})
-    level = _SARIF_RULES[item.verdict][0]
-    return {"ruleId": item.verdict.value, "level": level, "message": {"text": text}, "locations": locations}
+def to_code_quality(report: ImpactReport) -> str:
+    return _dumps(code_quality_issues(report))
+
+
+def _dumps(value: object) -> str:
+    """`##[` can only be inside a string, where a CI runner would still take it for a command."""
+    return json.dumps(value, indent=2).replace("##", "#\\u0023")

@@ -8,17 +8,37 @@ from rich.text import Text
 
 from datalineage.models import AffectedAsset, ImpactReport, Location, Severity, Verdict
 from datalineage.models.assets import COMMITTER_LABEL
-from datalineage.render.plain import clean, count, label, place, tally
+from datalineage.render import changes
+from datalineage.render.plain import (
+    by_weight,
+    clean,
+    count,
+    is_standing,
+    label,
+    loose_gaps,
+    place,
+    remedy,
+    sentence,
+    spot,
+    tally,
+)
 
 _STYLES = {Verdict.BREAKING: "bold red", Verdict.INDIRECT: "yellow", Verdict.UNKNOWN: "magenta", Verdict.SAFE: "green"}
 _SEVERITY_STYLES = {Severity.NONE: "green", Severity.LOW: "green", Severity.MEDIUM: "yellow"}
 _MOST = {Verdict.BREAKING: 10, Verdict.INDIRECT: 8, Verdict.UNKNOWN: 5, Verdict.SAFE: 8}
+_MOST_CHANGES = 12
 _QUOTED_BREAKS = 5
+_QUOTED_EDITS = 5
+_EDIT_STYLES = {"-": "red", "+": "green", " ": "dim"}
 _INDENT = " " * 10
 
 
 def impact_lines(report: ImpactReport, width: int, everything: bool = False) -> Iterator[Text]:
-    title, severity = clean("; ".join(map(str, report.changes))), f"severity {report.severity.upper()}"
+    if changes.is_clean(report) and not (everything and report.changes):
+        yield Text(clean(changes.clean_line(report)), "magenta" if report.gaps else "green")
+        return
+    title = f"{count(len(report.changes), 'change')} since {changes.base_name(report)}" if report.base else ""
+    title, severity = clean(title or "; ".join(map(str, report.changes))), f"severity {report.severity.upper()}"
     gap = " " * max(min(width, 100) - cell_len(title) - len(severity), 3)
     yield Text.assemble((title, "bold"), gap, (severity, _SEVERITY_STYLES.get(report.severity, "bold red")))
     total = len(report.all_affected) + len(report.ruled_out)
@@ -30,16 +50,20 @@ def impact_lines(report: ImpactReport, width: int, everything: bool = False) -> 
     else:
         yield Text("Nothing in this project reads it.")
 
+    if report.base and report.changes:
+        yield Text()
+        yield from _changed(report, width, everything)
     for verdict in Verdict:
         if items := report.with_verdict(verdict):
             yield Text()
             brief = verdict is Verdict.SAFE and not everything
             yield from _ruled_out(items, width) if brief else _section(report, verdict, items, width, everything)
-    own = {item.name for item in report.all_affected}
-    notes = [f"{gap} {gap.remedy}" for gap in report.gaps if gap.asset not in own]
+    for number, command in enumerate(changes.rebuild_commands(report)):
+        yield from [Text()] * (number == 0)
+        yield Text.assemble((f"{'' if number else 'Rebuild':<10}", "bold"), clean(command))  # Whole, to be copied.
     for heading, entries in (
         ("Severity", [f"+{factor.points:<3}{factor.reason}" for factor in report.severity_factors]),
-        ("Not read", notes),
+        ("Not read", loose_gaps(report)),
         ("Assumed", report.assumptions),
     ):
         yield from paragraph(heading, entries, width)
@@ -57,22 +81,36 @@ def _wrapped(text: str, width: int, hang: str = "") -> list[str]:
     return wrap(clean(text), room, subsequent_indent=hang, break_long_words=False, break_on_hyphens=False)
 
 
+def _changed(report: ImpactReport, width: int, everything: bool) -> Iterator[Text]:
+    shown = changes.by_risk(report)[: None if everything else _MOST_CHANGES]
+    quoted = 0
+    for change in shown:
+        where = clean(spot(change.location)) if change.location else ""
+        what = clean(changes.describe(change))
+        gap = "  " if len(_INDENT + what + where) + 2 <= width or not where else "\n" + _INDENT
+        yield Text.assemble((f"{'CHANGED':<10}", "bold blue"), (what, "bold"), gap, (where, "cyan"))
+        edit = changes.edit_lines(change, max(width - len(_INDENT) - 4, 40), None if everything else 8)
+        quoted += bool(edit)
+        for sign, code in edit if everything or quoted <= _QUOTED_EDITS else ():
+            yield Text(f"{_INDENT}  {sign} {code}", _EDIT_STYLES[sign])
+    if more := len(report.changes) - len(shown):
+        yield Text(f"{_INDENT}and {count(more, 'more change')} (--all lists them)", "dim")
+
+
 def _section(
     report: ImpactReport, verdict: Verdict, items: list[AffectedAsset], width: int, everything: bool
 ) -> Iterator[Text]:
-    standing = [item for item in items if _may_touch_anything(item)]
+    standing = [item for item in items if is_standing(report, item)]
     if len(standing) > 1 and not everything:
-        others = [item for item in items if not _may_touch_anything(item)]
+        others = [item for item in items if not is_standing(report, item)]
         yield from _section(report, verdict, others, width, everything) if others else ()
         text = f"{len(standing):,} assets have code that we cannot see, which may touch anything (--all lists them)."
         yield Text.assemble((f"{verdict.upper():<10}", _STYLES[verdict]), text)
         return
-    # Whatever matters most is never among those that are folded away.
     assets = [item for item in items if item.kind != "test"]
-    ranked = sorted(assets, key=lambda item: (not item.critical, item.kind != "exposure"))
     tests = [item for item in items if item.kind == "test"]
     few_tests = tests[:3] if verdict is Verdict.BREAKING else []
-    shown = items if everything else ranked[: _MOST[verdict]] + few_tests
+    shown = items if everything else by_weight(assets)[: _MOST[verdict]] + few_tests
 
     rows = [_cells(item) for item in shown]
     widths = [max((cell_len(row[column]) for row in rows), default=0) for column in range(4)]
@@ -105,11 +143,6 @@ def _section(
         )
 
 
-def _may_touch_anything(item: AffectedAsset) -> bool:
-    """It has no edge to the change, so it would be in every report."""
-    return item.verdict is Verdict.UNKNOWN and not item.direct and len(item.via) == 1 and not item.critical
-
-
 def _cells(item: AffectedAsset) -> tuple[str, str, str, str]:
     kind = item.tool if item.kind in ("model", "table", "view", "query", "job") else f"{item.tool} {item.kind}"
     # A second committer, or any for an asset that needs no fix, would only lengthen the line.
@@ -123,8 +156,7 @@ def _cells(item: AffectedAsset) -> tuple[str, str, str, str]:
 def _details(report: ImpactReport, item: AffectedAsset, width: int, quote: bool) -> Iterator[Text]:
     # "via x" already says all that there is to say about an asset that only sits below a broken one.
     if not (item.reason.startswith("it sits below") and label(item).removeprefix("via ") in item.reason):
-        remedies = [gap.remedy for gap in report.gaps if gap.asset == item.name and item.verdict is Verdict.UNKNOWN]
-        for line in _wrapped(" ".join([item.reason[0].upper() + item.reason[1:] + ".", *remedies[:1]]), width):
+        for line in _wrapped(f"{sentence(item.reason)} {remedy(report, item)}", width):
             yield Text(_INDENT + line)
     if item.verdict is Verdict.BREAKING and quote and item.evidence and item.kind != "test":
         first, *others = item.evidence

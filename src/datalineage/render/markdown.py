@@ -1,50 +1,245 @@
-"""An impact report as Markdown."""
+"""An impact report as Markdown, which is also the pull request's comment."""
 
-import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from sys import maxsize
 
-from datalineage.models import AffectedAsset, ImpactReport, Verdict
-from datalineage.render.plain import clean, place, tally
+from datalineage.models import AffectedAsset, ChangeType, ImpactReport, Location, Verdict
+from datalineage.models.gate import Gate
+from datalineage.render import changes
+from datalineage.render.markup import block, cell, code, text
+from datalineage.render.plain import (
+    by_weight,
+    count,
+    from_root,
+    is_standing,
+    location,
+    loose_gaps,
+    remedy,
+    sentence,
+    spot,
+    tally,
+)
 
-_MOST_ROWS = 50
+# The address of a line, given its path from the repository's root.
+Linker = Callable[[str, int], str]
 
-
-def to_markdown(report: ImpactReport, everything: bool = False) -> str:
-    counts = " · ".join(text for _, text in tally(report))
-    lines = [f"### {_code('; '.join(map(str, report.changes)))}: severity {report.severity}", "", counts]
-    for verdict in (Verdict.BREAKING, Verdict.INDIRECT, Verdict.UNKNOWN):
-        if items := report.with_verdict(verdict):
-            lines += ["", f"#### {verdict.capitalize()}", "", *_table(items, everything)]
-    for title, entries in (
-        ("Gaps", [f"{gap} {gap.remedy}" for gap in report.gaps]),
-        ("Severity", [f"+{factor.points} {factor.reason}" for factor in report.severity_factors]),
-        ("Assumed", report.assumptions),
-    ):
-        if entries:
-            shown = entries if everything else entries[:_MOST_ROWS]
-            lines += ["", f"#### {title}", "", *(f"- {_text(entry)}" for entry in shown)]
-    if report.ruled_out:
-        table = _table(report.ruled_out, everything)
-        lines += ["", f"<details><summary>{len(report.ruled_out)} ruled out</summary>", "", *table, "", "</details>"]
-    return "\n".join(lines)
-
-
-def _table(items: list[AffectedAsset], everything: bool) -> list[str]:
-    shown = items if everything else items[:_MOST_ROWS]
-    rows = [
-        [_code(item.name), _text(item.reason), _code(place(item)), ", ".join(map(_code, item.owners))] for item in shown
-    ]
-    lines = ["| Asset | Why | Where | Owner |", "|---|---|---|---|", *(f"| {' | '.join(row)} |" for row in rows)]
-    return lines + ["", f"And {len(items) - len(shown)} more."] * (len(shown) < len(items))
+_SIGNS = {Verdict.BREAKING: "🔴", Verdict.INDIRECT: "🟠", Verdict.UNKNOWN: "🟣"}
+_CODE_WIDTH = 120
+_MOST_OWNERS = 5
 
 
-def _code(text: str) -> str:
-    text = clean(text).replace("\\|", "|").replace("|", "\\|")
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * (len(fence) > 1)
-    return f"{fence}{padding}{text}{padding}{fence}" if text else ""
+@dataclass(frozen=True, slots=True)
+class _Room:
+    """How many of each thing to list, and how long a line that is meant to be copied may be."""
+
+    breaks: int
+    rows: int
+    edits: int
+    folded: int
+    copied: int
 
 
-def _text(text: str) -> str:
-    """No markup, link or mention. An underscore inside a word is none of those."""
-    escaped = re.sub(r"[\\`*\[\]<>|~&$!#]|(?<!\w)_|_(?![^\W_])", r"\\\g<0>", clean(text))
-    return re.sub(r"(@|://|www(?=\.))", "\\1&#8203;", escaped)
+_EVERYTHING = _Room(maxsize, maxsize, maxsize, maxsize, maxsize)
+# What is folded away goes first, and the breaks go last.
+_ROOMS = (
+    _Room(100, 25, 10, 50, 200_000),
+    _Room(100, 25, 10, 10, 30_000),
+    _Room(100, 10, 3, 0, 30_000),
+    _Room(50, 10, 3, 0, 15_000),
+    _Room(25, 5, 1, 0, 5_000),
+    _Room(10, 3, 0, 0, 1_000),
+    _Room(3, 1, 0, 0, 200),
+    _Room(0, 0, 0, 0, 0),
+)
+
+
+def to_markdown(
+    report: ImpactReport,
+    everything: bool = False,
+    *,
+    gate: Gate | None = None,
+    link: Linker | None = None,
+    limit: int = maxsize,
+) -> str:
+    """`limit` is in bytes. Lists get shorter until the whole fits; the counts always stay."""
+    if changes.is_clean(report) and not (everything and report.changes) and not (gate and gate.tripped):
+        return f"{'⚪' if report.gaps else '🟢'} **DataLineage:** {changes.clean_line(report, code)}"
+    for room in (_EVERYTHING,) * everything + _ROOMS:
+        page = "\n\n".join(_Page(report, gate, link, room).parts())
+        if len(page.encode()) <= limit:
+            break
+    return page
+
+
+def failure_markdown(reason: str) -> str:
+    return f"⚠️ **DataLineage could not review this change**, so nothing is ruled out: {text(reason)}"
+
+
+@dataclass(frozen=True, slots=True)
+class _Page:
+    report: ImpactReport
+    gate: Gate | None
+    link: Linker | None
+    room: _Room
+
+    def parts(self) -> Iterator[str]:
+        report = self.report
+        yield from self._verdict()
+        if report.base and report.changes:
+            yield from self._changes()
+        yield from self._section("Breaks", report.with_verdict(Verdict.BREAKING), self.room.breaks)
+        yield from self._silent()
+        yield from self._unknown()
+        yield from self._gate()
+        yield from self._rebuild()
+        if report.ruled_out:
+            ruled_out = self._table(report.ruled_out, self.room.folded)
+            yield from _folded(f"{len(report.ruled_out):,} ruled out", ruled_out)
+        notes = [
+            *self._list("Severity", [f"{f.reason} (+{f.points})" for f in report.severity_factors]),
+            *self._list("Not read", loose_gaps(report)),
+            *self._list("Assumed", report.assumptions),
+        ]
+        if notes:
+            yield from _folded("How this was judged", notes)
+
+    def _verdict(self) -> Iterator[str]:
+        report = self.report
+        worst = next((verdict for verdict in _SIGNS if report.with_verdict(verdict)), None)
+        if report.base is None:
+            yield f"### {code('; '.join(map(str, report.changes)))}: severity {report.severity}"
+        elif worst is None:
+            yield "### 🟢 DataLineage: nothing downstream is affected"
+        else:
+            items = report.with_verdict(worst)
+            one = len(items) == 1
+            what = {
+                Verdict.BREAKING: "breaks" if one else "break",
+                Verdict.INDIRECT: "changes silently" if one else "change silently",
+                Verdict.UNKNOWN: "cannot be ruled out",
+            }[worst]
+            yield f"### {_SIGNS[worst]} DataLineage: {_assets_and_tests(items)} {what} (severity {report.severity})"
+        everyone = (*report.all_affected, *report.ruled_out)
+        tests = sum(item.kind == "test" for item in everyone)
+        total = f"of {len(everyone):,} downstream" + f" ({count(tests, 'test')} among them)" * bool(tests)
+        failed = " · **the check fails**" * bool(self.gate and self.gate.tripped)
+        yield f"{' · '.join(words for _, words in tally(report))}, {total}{failed}"
+
+    def _changes(self) -> Iterator[str]:
+        yield f"#### What changed since {code(changes.base_name(self.report))}"
+        shown = changes.by_risk(self.report)[: self.room.rows]
+        lines, quoted = [], 0
+        for change in shown:
+            at = change.location
+            # A file that is gone has no address in this commit.
+            gone = change.change_type is ChangeType.DROP_ASSET
+            where = f" in {code(spot(at)) if gone else self._place(at, code)}" if at and at.path else ""
+            lines.append(f"- {code(changes.describe(change))}{where}")
+            edit = changes.edit_lines(change, _CODE_WIDTH, 200 if self.room is _EVERYTHING else 12)
+            if edit and quoted < self.room.edits:
+                quoted += 1
+                lines += [f"  {line}" for line in block([f"{sign} {line}" for sign, line in edit], "diff")]
+        yield from ["\n".join(lines)] * bool(lines)
+        if rest := len(self.report.changes) - len(shown):
+            yield _unlisted(count(rest, "change"), shown)
+
+    def _silent(self) -> Iterator[str]:
+        indirect = self.report.with_verdict(Verdict.INDIRECT)
+        dashboards = [item for item in indirect if item.kind == "exposure"]
+        others = [item for item in indirect if item.kind != "exposure"]
+        yield from self._section("Changes silently, or sits below a break", others, self.room.rows)
+        yield from self._section("Dashboards and other exposures", dashboards, self.room.rows)
+
+    def _unknown(self) -> Iterator[str]:
+        unknown = self.report.with_verdict(Verdict.UNKNOWN)
+        standing = [item for item in unknown if is_standing(self.report, item) and self.room is not _EVERYTHING]
+        known = set(standing)
+        others = [item for item in unknown if item not in known]
+        yield from self._section("Unknown", others, self.room.rows) if others else ["#### Unknown"] * bool(standing)
+        if standing:
+            yield (
+                f"Whatever the change, {count(len(standing), 'asset')} cannot be ruled out, "
+                f"because of code that may touch anything: {self._names([item.name for item in standing], 3)}."
+            )
+
+    def _gate(self) -> Iterator[str]:
+        gate = self.gate
+        if gate is None or not (gate.blocking or gate.acknowledged):
+            return
+        yield f"#### The check {'fails' if gate.tripped else 'passes'} ({code('--fail-on ' + ','.join(gate.fail_on))})"
+        if gate.acknowledged:
+            yield f"Acknowledged: {self._names(gate.acknowledged, self.room.breaks)}."
+        if gate.tripped and len(gate.acknowledgement) <= self.room.copied:
+            yield "If this is intended, add this line to the description and run the check again:"
+            yield "\n".join(block([gate.acknowledgement]))
+        elif gate.tripped:
+            yield f"If this is intended, the job's log has a line that acknowledges all {len(gate.blocking):,}."
+
+    def _rebuild(self) -> Iterator[str]:
+        if commands := list(changes.rebuild_commands(self.report)):
+            yield "#### Rebuild only what is affected"
+            # Half a selector would quietly leave models out.
+            fits = sum(map(len, commands)) <= self.room.copied
+            yield "\n".join(block(commands, "sh")) if fits else "The dbt selector is too long to show. See the log."
+
+    def _section(self, title: str, items: list[AffectedAsset], most: int) -> Iterator[str]:
+        if items:
+            yield f"#### {title}"
+            yield from self._table(items, most)
+
+    def _table(self, items: list[AffectedAsset], most: int) -> Iterator[str]:
+        """Tests that still run are only counted, or they would bury the models."""
+        ranked = by_weight(items)
+        listed = [i for i in ranked if i.kind != "test" or i.verdict is Verdict.BREAKING or self.room is _EVERYTHING]
+        shown = listed[:most]
+        seen = set(shown)
+        if shown:
+            yield "\n".join(["| Asset | Why | Where | Owner |", "|---|---|---|---|", *map(self._row, shown)])
+        if rest := [item for item in ranked if item not in seen]:
+            yield _unlisted(_assets_and_tests(rest), shown)
+
+    def _row(self, item: AffectedAsset) -> str:
+        marks = [item.kind] * (item.kind in ("test", "exposure")) + ["**critical**"] * item.critical
+        why = text(f"{sentence(item.reason)} {remedy(self.report, item)}")
+        owners = ", ".join(map(cell, item.owners[:_MOST_OWNERS]))
+        cells = [
+            cell(item.name) + f" ({', '.join(marks)})" * bool(marks),
+            why,
+            self._place(location(item), cell),
+            owners or "no owner" * (item.verdict is Verdict.BREAKING),
+        ]
+        return f"| {' | '.join(cells)} |"
+
+    def _place(self, at: Location, quote: Callable[[str], str]) -> str:
+        path = from_root(self.report, at.path)
+        if self.link is None or not at.path or path.startswith("../"):
+            return quote(spot(at))
+        return f"[{quote(spot(at))}]({self.link(path, at.line)})"
+
+    def _list(self, title: str, entries: Sequence[str]) -> Iterator[str]:
+        if shown := entries[: self.room.rows]:
+            yield f"**{title}**"
+            yield "\n".join(f"- {text(entry)}" for entry in shown)
+            if rest := len(entries) - len(shown):
+                yield _unlisted(f"{rest:,} more", shown)
+
+    def _names(self, names: Sequence[str], most: int) -> str:
+        shown = names[: max(most, 1)]
+        return ", ".join(map(code, shown)) + f" and {len(names) - len(shown):,} more" * (len(names) > len(shown))
+
+
+def _assets_and_tests(items: Sequence[AffectedAsset]) -> str:
+    tests = sum(item.kind == "test" for item in items)
+    kinds = ((len(items) - tests, "asset"), (tests, "test"))
+    return " and ".join(count(number, noun) for number, noun in kinds if number)
+
+
+def _unlisted(rest: str, shown: Sequence[object]) -> str:
+    return f"{'And ' * bool(shown)}{rest}, not listed here."
+
+
+def _folded(summary: str, parts: Sequence[str] | Iterator[str]) -> Iterator[str]:
+    yield f"<details><summary>{summary}</summary>"
+    yield from parts
+    yield "</details>"

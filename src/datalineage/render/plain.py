@@ -1,16 +1,28 @@
 """What every format for people shares."""
 
+import posixpath
 import re
 
 from datalineage.models import AffectedAsset, ImpactReport, Location, Verdict
 
 # Escape sequences could rewrite the terminal, and the others reorder or break the line.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# A CI runner obeys `::command` at the start of a line and `##[command]` anywhere. It may skip invisible characters.
+_COMMAND = re.compile(r"^[^!-~\n]*:(?=[^ -~\n]*:)|#[^ -~\n]*#(?=[^ -~\n]*(?:vso)?\[)", re.MULTILINE)
 
 
 def clean(text: str) -> str:
     """One character for one, so that a caret still lines up."""
     return _CONTROL.sub(lambda match: " " if match[0].isspace() else "?", text)
+
+
+def defuse(text: str) -> str:
+    """For whatever may end up in a CI log."""
+    return _COMMAND.sub(r"\g<0> ", text)
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
 
 
 def count(number: int, noun: str) -> str:
@@ -28,7 +40,45 @@ def label(item: AffectedAsset) -> str:
     return item.impact_type.partition("(")[2][:-1]
 
 
-def place(item: AffectedAsset) -> str:
+def sentence(reason: str) -> str:
+    return reason[:1].upper() + reason[1:].rstrip(".") + "."
+
+
+def location(item: AffectedAsset) -> Location:
+    return item.evidence[0] if item.evidence else Location(item.path)
+
+
+def spot(at: Location) -> str:
     """With no line where we only know the file."""
-    first = item.evidence[0] if item.evidence else Location(item.path)
-    return first.path if (first.line, first.column) == (1, 0) else str(first)
+    return at.path if (at.line, at.column) == (1, 0) else str(at)
+
+
+def place(item: AffectedAsset) -> str:
+    return spot(location(item))
+
+
+def from_root(report: ImpactReport, path: str) -> str:
+    """A project's path as the repository knows it."""
+    return posixpath.normpath(posixpath.join(report.folder, path))
+
+
+def by_weight(items: list[AffectedAsset]) -> list[AffectedAsset]:
+    """Whatever matters most is never among those that are cut."""
+    return sorted(items, key=lambda item: (item.kind == "test", not item.critical, item.kind != "exposure"))
+
+
+def is_standing(report: ImpactReport, item: AffectedAsset) -> bool:
+    """It has no edge to the change, so it would be in every report."""
+    unlinked = report.base is None and not item.direct and len(item.via) == 1
+    return item.verdict is Verdict.UNKNOWN and (item.standing or unlinked) and not item.critical
+
+
+def remedy(report: ImpactReport, item: AffectedAsset) -> str:
+    own = (gap.remedy for gap in report.gaps if gap.asset == item.name)
+    return next(own, "") if item.verdict is Verdict.UNKNOWN else ""
+
+
+def loose_gaps(report: ImpactReport) -> list[str]:
+    """Those that no listed asset already tells of."""
+    listed = {item.name for item in report.all_affected}
+    return [f"{gap} {gap.remedy}" for gap in report.gaps if gap.asset not in listed]

@@ -1,0 +1,109 @@
+"""The `review` command: judge a pull request, say so where it is read, and hold the gate."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from datalineage.cli.options import (
+    Dialect,
+    Env,
+    Everything,
+    FailOn,
+    Project,
+    ReportFormat,
+    Target,
+    Vars,
+    open_workspace,
+)
+from datalineage.cli.reports import exit_by, print_report, rendered
+from datalineage.models import DataLineageError, UsageError
+
+_Repeated = list[str] | None
+
+
+def review(
+    base: Annotated[
+        str | None, typer.Option(metavar="REF", help="The branch to merge into; the CI's target or main if not given.")
+    ] = None,
+    project: Project = Path(),
+    dialect: Dialect = None,
+    target: Target = None,
+    variables: Vars = None,
+    env: Env = None,
+    format: Annotated[ReportFormat, typer.Option(help="How to print the report.")] = ReportFormat.text,
+    everything: Everything = False,
+    save: Annotated[_Repeated, typer.Option(metavar="FORMAT=FILE", help="Also write the report to a file.")] = None,
+    fail_on: FailOn = None,
+    acknowledge: Annotated[_Repeated, typer.Option(metavar="ASSET", help="Let this asset pass the gate.")] = None,
+    description: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The pull request's description; - for stdin. CI knows it.")
+    ] = None,
+    comment: Annotated[bool, typer.Option("--comment", help="Keep one comment on GitHub or GitLab current.")] = False,
+    annotate: Annotated[bool, typer.Option("--annotate", help="Write GitHub's job summary and annotations.")] = False,
+    pull_request: Annotated[
+        int | None, typer.Option(metavar="NUMBER", min=1, help="Which pull request, if the CI job does not say.")
+    ] = None,
+) -> None:
+    """Say what the work tree changes since its merge base with REF, and what that breaks."""
+    from datalineage.service import publish
+    from datalineage.service.gate import acknowledged_in, decide, parse_levels
+    from datalineage.service.review import review as run
+
+    levels = parse_levels(fail_on or ())
+    files = [_destination(entry) for entry in save or ()]
+    given = None if description is None else _read(description)
+    workspace = open_workspace(project, dialect, target, variables, env)
+    host = publish.find_host(os.environ, pull_request)
+    if host is None and (comment or annotate):
+        raise UsageError(
+            f"{'--comment' if comment else '--annotate'} needs the variables of a GitHub Actions or GitLab CI job, "
+            "such as GITHUB_REPOSITORY or CI_API_V4_URL. To see the comment here, use --format markdown."
+        )
+    publisher = host and publish.Publisher(workspace, host, comment, annotate)
+    try:
+        for _, path in files:
+            publish.refuse_links(path, "--save")
+        if publisher:
+            publisher.check(project)
+        report = run(workspace, base or None)
+    except Exception as error:
+        reason = str(error) if isinstance(error, DataLineageError) else "it stopped on an error. See the job's log."
+        _log(publisher.publish_failure(reason) if publisher else ())
+        raise
+
+    gate = decide(report, levels) if levels else None
+    if gate and gate.tripped:
+        text = given if given is not None else publisher.description() if publisher else ""
+        listed = (name.strip() for entry in acknowledge or () for name in (entry, *entry.split(",")))
+        gate = decide(report, levels, [*listed, *acknowledged_in(text)])
+    print_report(report, gate, format, everything)
+    _log(publisher.publish(report, gate, everything) if publisher else ())
+    for kind, path in files:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(rendered(report, gate, kind, everything) + "\n", "utf-8", "replace")
+    exit_by(gate, "If this is intended, add this line to the pull request's description:")
+
+
+def _destination(entry: str) -> tuple[ReportFormat, Path]:
+    kind, _, path = entry.partition("=")
+    if not path or kind not in ReportFormat.__members__:
+        raise UsageError(f"write it as --save sarif=report.sarif. The formats are: {', '.join(ReportFormat)}.")
+    return ReportFormat(kind), Path(path).expanduser()
+
+
+def _read(description: Path) -> str:
+    try:
+        content = sys.stdin.buffer.read() if str(description) == "-" else description.read_bytes()
+    except OSError as error:
+        raise UsageError(f"--description takes a file, and this one cannot be read: {error.strerror}.") from None
+    return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+
+
+def _log(lines: Iterable[str]) -> None:
+    """A runner reads its commands from stderr too, which leaves stdout to the report."""
+    for line in lines:
+        print(line, file=sys.stderr)

@@ -1,0 +1,151 @@
+"""Findings pinned to lines: SARIF, GitLab's Code Quality report and GitHub's workflow commands."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Any
+from urllib.parse import quote
+
+from datalineage._version import __version__
+from datalineage.models import AffectedAsset, ImpactReport, Location, Verdict
+from datalineage.models.gate import Gate
+from datalineage.render.plain import by_weight, clean, clip, defuse, from_root, is_standing, location
+
+# GitHub refuses a SARIF run with more results, and shows no more annotations of one level for a step.
+_MOST_RESULTS = 25_000
+_MOST_ANNOTATIONS = 10
+_LONGEST_MESSAGE = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    sarif: str
+    github: str
+    gitlab: str
+    meaning: str
+    advice: str
+
+
+_RULES = {
+    Verdict.BREAKING: _Rule(
+        "error", "error", "critical", "The asset's own code stops working.", "Fix it in the same change."
+    ),
+    Verdict.INDIRECT: _Rule(
+        "warning",
+        "warning",
+        "minor",
+        "The asset's columns, values or rows change, or it sits below something broken.",
+        "Check with its owner that this is intended.",
+    ),
+    Verdict.UNKNOWN: _Rule(
+        "note", "notice", "info", "Code that could not be read may touch the change.", "Check it by hand."
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Finding:
+    """`at` is from the repository's root."""
+
+    item: AffectedAsset
+    at: Location | None
+
+    @property
+    def rule(self) -> _Rule:
+        return _RULES[self.item.verdict]
+
+    @property
+    def message(self) -> str:
+        return clip(clean(f"{self.item.name}: {self.item.reason}"), _LONGEST_MESSAGE)
+
+    @property
+    def fingerprint(self) -> str:
+        """Without the line, so that an edit further up does not make it a new finding."""
+        return sha256(ascii((self.item.id, self.item.verdict.value, self.item.path)).encode()).hexdigest()
+
+
+def _findings(report: ImpactReport) -> Iterator[_Finding]:
+    """Hosts drop a finding with no file, so an asset that has none borrows the edit that reaches it."""
+    edits = {change.asset: change.location for change in report.changes if change.location}
+    for verdict in _RULES:
+        for item in by_weight(report.with_verdict(verdict)):
+            places = (location(item), edits.get(item.via[0] if item.via else item.name))
+            at = next((place for place in places if place and place.path), None)
+            yield _Finding(item, at and replace(at, path=from_root(report, at.path), line=max(at.line, 1)))
+
+
+def sarif_log(report: ImpactReport) -> dict[str, Any]:
+    rules = [
+        {
+            "id": verdict.value,
+            "shortDescription": {"text": rule.meaning},
+            "fullDescription": {"text": f"{rule.meaning} {rule.advice}"},
+            "help": {"text": rule.advice},
+            "defaultConfiguration": {"level": rule.sarif},
+        }
+        for verdict, rule in _RULES.items()
+    ]
+    run = {
+        "tool": {"driver": {"name": "DataLineage", "version": __version__, "rules": rules}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_sarif_result(finding) for finding in list(_findings(report))[:_MOST_RESULTS]],
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _sarif_result(finding: _Finding) -> dict[str, Any]:
+    locations = []
+    if at := finding.at:
+        region = {"startLine": at.line}
+        if at.length and at.column:
+            region |= {"startColumn": at.column, "endColumn": at.column + at.length}
+        artifact = {"uri": quote(at.path, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+        locations.append({"physicalLocation": {"artifactLocation": artifact, "region": region}})
+    # In a SARIF message, square brackets make a link and braces a placeholder.
+    escapes = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+    return {
+        "ruleId": finding.item.verdict.value,
+        "level": finding.rule.sarif,
+        "message": {"text": finding.message.translate(escapes)},
+        "locations": locations,
+        "partialFingerprints": {"datalineageAsset/v1": finding.fingerprint},
+    }
+
+
+def code_quality_issues(report: ImpactReport) -> list[dict[str, Any]]:
+    return [
+        {
+            "description": finding.message,
+            "check_name": f"datalineage/{finding.item.verdict}",
+            "fingerprint": finding.fingerprint,
+            "severity": finding.rule.gitlab,
+            "location": {"path": clean(finding.at.path), "lines": {"begin": finding.at.line}},
+        }
+        for finding in _findings(report)
+        if finding.at
+    ]
+
+
+def workflow_annotations(report: ImpactReport, gate: Gate | None = None) -> Iterator[str]:
+    """What the author has acknowledged gives way to what they have not."""
+    acknowledged = set(gate.acknowledged if gate else ())
+    room = dict.fromkeys(_RULES, _MOST_ANNOTATIONS)
+    for finding in sorted(_findings(report), key=lambda finding: finding.item.name in acknowledged):
+        item, at = finding.item, finding.at
+        noise = is_standing(report, item) or (item.kind == "test" and item.verdict is not Verdict.BREAKING)
+        if noise or not room[item.verdict]:
+            continue
+        room[item.verdict] -= 1
+        where: dict[str, str | int] = {"file": at.path, "line": at.line} if at else {}
+        if at and at.length and at.column:
+            where |= {"col": at.column, "endColumn": at.column + at.length - 1}
+        title = f"DataLineage: {clip(item.impact_type, 200)}" + ", acknowledged" * (item.name in acknowledged)
+        yield workflow_command(finding.rule.github, finding.message, **where, title=title)
+
+
+def workflow_command(name: str, message: str, **properties: str | int) -> str:
+    def escaped(value: str | int, special: str) -> str:
+        return defuse(clean(str(value))).translate({ord(char): f"%{ord(char):02X}" for char in special})
+
+    listed = ",".join(f"{key}={escaped(value, '%:,')}" for key, value in properties.items())
+    return f"::{name} {listed}::{escaped(message, '%')}"

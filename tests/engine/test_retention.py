@@ -1,7 +1,14 @@
 """What keeps a value and what loses it, checked by running each expression on DuckDB."""
 
+import tempfile
+from pathlib import Path
+
 import duckdb
 import pytest
+from engine.random_queries import TABLES, Queries, rows
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from projects import Project
 
 USERS = "create table users (id int, email text, age int, vip boolean);"
 ROWS = "insert into users values (1, 'qzj@kvw.org', 7310917, true), (2, 'qzj@wvk.org', 7310917, false)"
@@ -49,7 +56,14 @@ KEPT = [
     "(select max(email) from users)",
 ]
 LOST = {
-    "hash": ["md5(email)", "sha256(lower(email))", "sha1(email || id)", "hash(email)", "email.md5()", "max(md5(email))"],
+    "hash": [
+        "md5(email)",
+        "sha256(lower(email))",
+        "sha1(email || id)",
+        "hash(email)",
+        "email.md5()",
+        "max(md5(email))",
+    ],
     "count": ["count(email)", "count(distinct email)", "approx_count_distinct(email)", "count(email) over ()"],
     "length": ["length(email)", "len(string_split(email, '@'))"],
     "boolean": ["email is null", "email like '%@x'", "age > 18", "contains(email, 'x')", "'a' in (select email)"],
@@ -93,3 +107,41 @@ def test_any_other_function_keeps_the_value(project, expression):
     project.write("datalineage.toml", SETTINGS)
     project.sql(USERS, f"create view result as select {expression} as x from users")
     assert [column.name for column in project.client.pii().with_status("reached")] == ["result.x"]
+
+
+DDL = "".join(f"create table stg.{name} ({' bigint, '.join(columns)} bigint);" for name, columns in TABLES.items())
+PLANTED = 10**6
+
+
+def columns_that_show(query, table, column):
+    """Plants large numbers in one column, where all others are small, and sees where they come out."""
+    with duckdb.connect(config={"threads": 1}) as db:
+        db.execute(f"create schema stg; {DDL}")
+        for name in TABLES:
+            values = ", ".join(str(tuple(row)).replace("None", "null") for row in rows(name))
+            db.execute(f"insert into stg.{name} values {values}")
+        db.execute(f"update stg.{table} set {column} = {column} + {PLANTED}")
+        try:
+            cursor = db.execute(f"create table q as {query}; from q")
+        except (duckdb.BinderException, duckdb.ParserException, duckdb.OutOfRangeException):
+            return None
+        names = [own[0] for own in cursor.description]
+        cells = (pair for row in cursor.fetchall() for pair in zip(names, row, strict=True))
+        return {name for name, cell in cells if abs(cell or 0) > PLANTED / 2}
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 10**9), st.data())
+def test_every_column_that_shows_planted_values_is_listed(seed, data):
+    query = Queries(seed).query()
+    table = data.draw(st.sampled_from([table for table in TABLES if table in query]))
+    column = data.draw(st.sampled_from(TABLES[table]))
+    shown = columns_that_show(query, table, column)
+    assume(shown)
+    for ddl, statuses in ((DDL, ["reached"]), ("", ["reached", "possible"])):
+        with tempfile.TemporaryDirectory() as folder:
+            project = Project(Path(folder))
+            project.write("datalineage.toml", f'pii = ["stg.{table}.{column}"]')
+            project.sql(ddl, f"create table mart.q as {query}")
+            listed = {own.column for own in project.client.pii("mart.q").columns if own.status in statuses}
+        assert shown <= listed or (not ddl and None in listed), f"{table}.{column}\n{ddl}\n{query}"

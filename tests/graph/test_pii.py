@@ -29,6 +29,15 @@ KNOWN_COLUMNS = {
     "a star that hashes it": ("create view a as select * replace (md5(email) as email) from raw.users", ""),
     "a second branch": ("create view a as select 'x' as c, 1 as n union all select email, id from raw.users", "a.c"),
     "what EXCEPT takes away": ("create view a as select country from raw.users except select email from raw.users", ""),
+    "the other side's join key": (
+        "create view a as select l.mail, l.n from raw.users u left join leads l on lower(l.mail) = u.email", "a.mail"),
+    "a key that is cast": ("create view a as select l.k from leads l join raw.users on l.k::text = email", "a.k"),
+    "a key that is merged": ("create view a as select email, n from leads l join raw.users using (email)", "a.email"),
+    "a key that keeps its own rows": (
+        "create view a as select l.mail from leads l left join raw.users u on l.mail = u.email", ""),
+    "a join on its hash": ("create view a as select l.h from leads l join raw.users u on l.h = md5(u.email)", ""),
+    "a join on a constant": (
+        "create view a as select l.y from (select null as x, null as y) l join raw.users u on l.x = u.email", ""),
     "a recursive cte": (
         "create view a as with recursive r(x, y, n) as (select email, '', 0 from raw.users union all "
         "select '', x, n + 1 from r where n < 2) select y, n from r",
@@ -108,6 +117,9 @@ OPEN_TABLES = {
     "a union by position": (
         "create view a as from raw.leads union all from raw.users; create view b as select mail from a",
         "a.email a? b.mail?"),
+    "a name read from one": ("create view a as select mail from (from raw.leads union from raw.users)", "a.mail?"),
+    "a bare name that may be one's": (
+        "create view a as select mail from raw.orders, (from raw.leads union from raw.users)", "a.mail?"),
     "a union with a listed branch": ("create view a as select 1 as x, 2 as y union all from raw.users", "a.x? a.y?"),
     "an insert of a star": ("create table a (x int, y text); insert into a select * from raw.users", "a.x? a.y?"),
     "an insert by name": ("create table a (id int, email text); insert into a by name from raw.users", "a.email"),
@@ -125,17 +137,19 @@ DIALECTS = {
     "isnull with a default": ("redshift", "create view a as select isnull(email, '') as e from raw.users", "a.e"),
     "hashbytes": ("tsql", "select hashbytes('SHA2_256', email) as h into a from raw.users", ""),
     "flatten": (
-        "snowflake", "create view a as select f.value::text as v, id from raw.users, lateral flatten(split(email, ',')) f",
+        "snowflake",
+        "create view a as select f.value::text v, id from raw.users, lateral flatten(split(email, ',')) f",
         "a.v"),
     "object_construct": ("snowflake", "create view a as select object_construct(*) as o from raw.users", "a.o"),
     "a spelled-out code": (
-        "snowflake", "create view a as select decode(email, 'a', 1, 'b', 2) as c, nvl2(email, 1, 0) as n from raw.users",
+        "snowflake", "create view a as select decode(email, 'a', 1, 'b', 2) c, nvl2(email, 1, 0) n from raw.users",
         "a.c"),
     "a fingerprint": (
         "bigquery", "create view d.a as select farm_fingerprint(email) f, to_hex(sha256(email)) s, "
         "array_agg(email limit 1)[offset(0)] e from raw.users group by 1, 2", "d.a.e"),
     "aliases that sound like functions": (
-        "spark", "create view a as select explode(map(email, email)) as (hash, count) from raw.users", "a.hash a.count"),
+        "spark", "create view a as select explode(map(email, email)) as (hash, count) from raw.users",
+        "a.hash a.count"),
     "hive's hash": ("hive", "create view a as select hash(email) as h from raw.users", "a.h"),
     "an upsert": (
         "postgres", "create table a (x text, y text); insert into a (x) select email from raw.users "

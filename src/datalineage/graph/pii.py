@@ -143,8 +143,7 @@ class PiiFlow:
 
     def _receive(self, node: Node, links: list[Link]) -> bool:
         grown, stops = False, []
-        by_name = set[str]()
-        for link in sorted(links, key=lambda link: link.doubt is Doubt.SHIFT):
+        for link in links:
             if link.source is None:
                 grown |= self._mark(node, ANY, link, None, link.gap)
                 continue
@@ -157,14 +156,24 @@ class PiiFlow:
                     stops += [Stop(node, source, link, output, link.stop or StopReason.CLEARED)] * sure
                     continue
                 grown |= self._mark(node, output, link, source, self._gap(node, link, source, exact))
-                if link.doubt is not Doubt.SHIFT:
-                    by_name.add(source.column)
-                elif source.column not in by_name and link.column == EACH:
-                    # Unless the first branch has a column of this name too, it may land under another.
-                    grown |= self._mark(node, REST, link, source, link.gap)
+        for link, source in self._shifted(links):
+            output = REST if link.output == EACH else link.output
+            grown |= not self._tags.is_cleared(node, output) and self._mark(node, output, link, source, link.gap)
         marks = self._marks[node]
         self._stops[node] = [s for s in stops if s.output not in marks or not marks[s.output].sources.get(s.source)]
         return grown
+
+    def _shifted(self, links: list[Link]) -> Iterator[tuple[Link, Mark]]:
+        """In a UNION of stars, a column may land under any name, unless the first branch has it too."""
+        firsts: dict[tuple[str, str], list[Node]] = {}
+        for link in links:
+            if link.source and link.doubt in (None, Doubt.OWNER):
+                firsts.setdefault((link.output, link.column), []).append(link.source)
+        for link in links:
+            if link.source and link.doubt is Doubt.SHIFT:
+                others = [self._marks.get(other, {}) for other in firsts.get((link.output, link.column), ())]
+                marks = (mark for mark, _ in self.holding(link.source, REST))
+                yield from ((link, mark) for mark in marks if not any(mark.column in own for own in others))
 
     def _output(self, node: Node, link: Link, source: Mark) -> str | None:
         if link.output != EACH:

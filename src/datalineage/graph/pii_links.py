@@ -115,7 +115,7 @@ class _Statement:
         assert isinstance(statement, plan.Write)
         called = zip(statement.reads, self._step.inputs, strict=False)
         functions = {name.keys[-1]: own.id for name, own in called if own and name.function and not name.in_from}
-        retention, stars = Retention(self._write.binding, functions), iter(hidden or ())
+        retention, stars = Retention(self._write, functions), iter(hidden or ())
         starred: dict[Node, None] = {}
         for key, value in self._write.outputs:
             left_out = next(stars, None) if key == REST else None

@@ -83,7 +83,7 @@ class PiiStop:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PiiReport:
-    """`columns` run from upstream to downstream.
+    """`columns` run from upstream to downstream. `gaps` belong to no asset, and may hide tags.
 
     Whatever the `query`, `tagged` counts the project's tagged columns, and `unmatched` has the patterns in the
     settings that tag nothing.
@@ -92,6 +92,7 @@ class PiiReport:
     query: str | None = None
     columns: list[PiiColumn] = field(default_factory=list)
     stops: list[PiiStop] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
     tagged: int = 0
     unmatched: list[str] = field(default_factory=list)
 

@@ -6,13 +6,17 @@ from textwrap import wrap
 from rich.cells import cell_len
 from rich.text import Text
 
-from datalineage.models import PiiColumn, PiiReport, PiiStatus, PiiStop
+from datalineage.models import PiiColumn, PiiReport, PiiStatus, PiiStop, StopReason
+from datalineage.render.impact import paragraph
 from datalineage.render.plain import clean, count
 
 _STYLES = {PiiStatus.TAGGED: "bold", PiiStatus.REACHED: "bold red", PiiStatus.POSSIBLE: "magenta"}
 _MOST_COLUMNS = 8
 _MOST_POSSIBLE = 20
 _MOST_STOPS = 12
+_WIDEST_CELL = 40
+# Where somebody meant to get rid of the value, or may think so.
+_REPLACED = (StopReason.HASH, StopReason.CLEARED, StopReason.COUNT, StopReason.LENGTH, StopReason.BOOLEAN)
 _INDENT = " " * 10
 _HOW_TO_TAG = """\
 Nothing here is tagged as personal data. Tag a column where it enters, in dbt's YAML:
@@ -40,6 +44,7 @@ def pii_lines(report: PiiReport, width: int, everything: bool = False) -> Iterat
         yield from [Text()] * bool(assets)
         yield from _section(status, list(assets.values()), width, everything)
     yield from _stops(report.stops, everything)
+    yield from paragraph("Not read", [f"{gap} {gap.remedy}" for gap in report.gaps], width)
     yield from [Text()] * bool(report.unmatched)
     for pattern in report.unmatched:
         hint = "" if "." in pattern or ":" in pattern else f' For a column of any table, write "*.{pattern}".'
@@ -76,7 +81,7 @@ def _section(status: PiiStatus, assets: list[list[PiiColumn]], width: int, every
         for gap in dict.fromkeys(column.gap for column in listed if column.gap and column.gap not in told):
             told.add(gap)
             place = "" if gap.asset == first.asset else f"In {gap.asset} ({gap.path}:{gap.line}), "
-            reason = gap.reason if place else gap.reason[:1].upper() + gap.reason[1:]
+            reason = gap.reason if place or gap.reason.startswith("dbt") else gap.reason[:1].upper() + gap.reason[1:]
             yield from _note(f"{place}{reason}. {gap.remedy}", width, "dim")
     if len(shown) < len(assets):
         yield Text(f"{_INDENT}and {count(len(assets) - len(shown), 'more asset')} (--all lists them)", "dim")
@@ -108,16 +113,16 @@ def _source(column: PiiColumn, everything: bool) -> str:
 
 
 def _stops(stops: Sequence[PiiStop], everything: bool) -> Iterator[Text]:
-    shown = stops if everything else [stop for stop in stops if stop.column][:_MOST_STOPS]
+    shown = stops if everything else [s for reason in _REPLACED for s in stops if s.reason is reason][:_MOST_STOPS]
     rows = [(clean(stop.name), clean(f"{stop.reason}: {stop.source}"), clean(str(stop.location))) for stop in shown]
-    sizes = [max((cell_len(row[number]) for row in rows), default=0) for number in range(2)]
+    sizes = [min(max((cell_len(row[number]) for row in rows), default=0), _WIDEST_CELL) for number in range(2)]
     yield from [Text()] * bool(stops)
     for name, what, place in rows:
         cells = _padded(name, sizes[0]) + _padded(what, sizes[1])
         yield Text.assemble((f"{'STOPPED':<10}", "green"), cells, (place, "cyan"))
     if left := len(stops) - len(shown):
         reads = count(left, "more read" if shown else "read")
-        text = f"{'and ' * bool(shown)}{reads} whose value is not kept, as in a filter or a join (--all lists them)"
+        text = f"{'and ' * bool(shown)}{reads} with no value kept, as in a filter or a join (--all lists them)"
         yield Text.assemble((f"{'' if shown else 'STOPPED':<10}", "green"), (text, "dim"))
 
 
@@ -127,4 +132,4 @@ def _note(text: str, width: int, style: str) -> Iterator[Text]:
 
 
 def _padded(cell: str, size: int) -> str:
-    return cell + " " * (size - cell_len(cell) + 2)
+    return cell + " " * max(size - cell_len(cell) + 2, 2)

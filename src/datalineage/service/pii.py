@@ -33,6 +33,7 @@ def pii(workspace: Workspace, selector: str | None = None) -> PiiReport:
             query=selector,
             columns=list(columns.values()),
             stops=list({(stop.asset_id, stop.column, stop.source, stop.reason): stop for stop in stops}.values()),
+            gaps=scanned.graph.project_gaps,
             tagged=sum(mark.tagged for mark in survey.marks),
             unmatched=scanned.facts.pii_tags.unmatched(),
         )

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from datalineage.engine.bind.context import Binding
+from datalineage.engine.bind.equalities import equated
+from datalineage.engine.bind.tables import BoundWrite
 from datalineage.engine.bind.values import DYNAMIC, MISSING, PAIRED, REST, Span, Value
 from datalineage.engine.dialects import words
 from datalineage.models import Role, StopReason
@@ -82,9 +83,10 @@ class Reach(NamedTuple):
 class Retention:
     """Follows the values of one statement. `functions` has the table that stands for each of the project's own."""
 
-    def __init__(self, binding: Binding, functions: Mapping[str, str]) -> None:
-        self._dialect, self._functions = binding.rules.name, functions
-        self._guesses = {problem.span: problem.name for problem in binding.problems if problem.kind == "guess"}
+    def __init__(self, write: BoundWrite, functions: Mapping[str, str]) -> None:
+        self._dialect, self._functions = write.binding.rules.name, functions
+        self._guesses = {problem.span: problem.name for problem in write.problems if problem.kind == "guess"}
+        self._equal = equated(value for _, value in write.outputs)
 
     def reaches(self, root: Value, starred: bool) -> Iterator[Reach]:
         """`starred` is for the value of a result's unlisted columns."""
@@ -99,6 +101,8 @@ class Retention:
                 span, pick = span or value.span, REST
             if stop is None:
                 yield from self._unbound(value, span)
+                equals = self._equal.get(value.fingerprint, ()) if value.role is Role.IDENTITY else ()
+                pending += [(other, None, span, REST, doubt) for other in equals]
             if origin := value.origin or value.part_of:
                 yield Reach(origin[0], pick if origin[1] == REST else origin[1], stop, span, doubt)
             if value.span in self._guesses:

@@ -21,10 +21,11 @@ from datalineage.models import Role
 ROWS = ""
 REST = "*"
 
-# As an `op`: a name that no input has, text that is filled in at run time, and unlisted columns paired by position.
-MISSING = "<missing>"
-DYNAMIC = "<dynamic>"
-PAIRED = "<paired>"
+# The `op` of values that no function made.
+MISSING = "<missing>"  # a name that no input has
+DYNAMIC = "<dynamic>"  # text that is filled in at run time
+PAIRED = "<paired>"  # the unlisted columns of a UNION by position
+NULLABLE = "<nullable>"  # a column on the optional side of an outer join
 
 Span = tuple[int, int]
 
@@ -199,11 +200,11 @@ def within(members: Members | None, *context: Value) -> Members | None:
 
 
 def tagged(tag: str) -> Callable[[Value], Value]:
-    marker = Value(tag)
+    marker, op = Value(tag), NULLABLE if tag.endswith("?") else ""
 
     def change(value: Value) -> Value:
         members = value.members and within(value.members, marker)
-        return Value(mix(tag, value.fingerprint), value.type, (value,), Role.IDENTITY, members)
+        return Value(mix(tag, value.fingerprint), value.type, (value,), Role.IDENTITY, members, None, None, "", op)
 
     return change
 

@@ -32,6 +32,7 @@ def client(dbt):
         ("raw.*", "raw.orders raw.users"),
         ("+dim.total", "dim.total fct.total stg.amount raw.orders.amount"),
         ("raw.orders.AMOUNT+", "raw.orders.amount stg.amount fct.total dim.total board"),
+        ("fct.total dim", "fct.total dim"),
         ("raw.users.id+", "raw.users.id dim"),
     ],
 )

@@ -51,9 +51,15 @@ class Selectors:
         if not selector.strip():
             raise UsageError("the selector is empty. Try a name, such as +orders or orders.total+.")
         # Some names have spaces in them.
-        if " " in selector.strip() and (whole := _TERM.fullmatch(selector.strip())) and self._named(whole["what"]):
+        if " " in selector.strip() and (whole := _TERM.fullmatch(selector.strip())) and self._is_one(whole["what"]):
             return [[self._term(selector.strip())]]
         return [[self._term(term) for term in group.split(",")] for group in selector.split()]
+
+    def _is_one(self, what: str) -> bool:
+        """`orders.total customers` is two names, not the column "total customers"."""
+        last = what.split()[-1]
+        ends_in_another = "." not in last and (":" in last or self._finder.matches(last))
+        return bool(self._finder.matches(what) or (not ends_in_another and self._named(what)))
 
     def _term(self, text: str) -> Term:
         match = _TERM.fullmatch(text)

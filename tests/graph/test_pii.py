@@ -131,10 +131,17 @@ DIALECTS = {
     "a variable set by a subquery": (
         "tsql", "declare @e varchar(99); set @e = (select max(email) from raw.users); insert into a (x) values (@e)",
         "a.x"),
+    "a variable set from another": (
+        "tsql", "declare @e varchar(9), @f varchar(9); select @e = email from raw.users; set @f = upper(@e); "
+        "insert into a (x, y) values (@f, 1)", "a.x?"),
+    "the same without a sigil": (
+        "postgres", "do $$ declare e text; f text; begin select email into e from raw.users; f := upper(e); "
+        "insert into a (x, y) values (f, 1); end $$", "a.x?"),
     "select into": (
         "postgres", "do $$ declare e text; i int; begin select lower(email), id into e, i from raw.users; "
         "insert into a (x, y) values (e, i); end $$", "a.x"),
     "isnull with a default": ("redshift", "create view a as select isnull(email, '') as e from raw.users", "a.e"),
+    "two columns of one name": ("postgres", "create view a as select id as x, email as x, id from raw.users", "a.x?"),
     "hashbytes": ("tsql", "select hashbytes('SHA2_256', email) as h into a from raw.users", ""),
     "flatten": (
         "snowflake",

@@ -11,9 +11,11 @@ from datalineage.engine.bind.values import REST, ROWS, Span
 from datalineage.engine.dialects import folded
 from datalineage.graph.graph import Graph, name_gap, problem_gap
 from datalineage.graph.nodes import Node, Step, gap_of
+from datalineage.graph.order import reachable
 from datalineage.models import Gap, Location, StopReason
 
 LIST_COLUMNS = "Add the tables' DDL or a catalog."
+_BY_HAND = "Check it by hand."
 # After these errors, the bound statement lacks columns that the real one has.
 _LOSES_COLUMNS = ("width", "position", "duplicate")
 
@@ -43,7 +45,14 @@ class Link:
 
 
 def inputs_of(node: Node) -> list[Node]:
-    return list(dict.fromkeys([*_named(node), *node.depends_on, *node.may_be, *_behind_alters(_named(node))]))
+    named = _named(node)
+    return list(dict.fromkeys([*named, *node.depends_on, *node.may_be, *_behind_alters(named), *_variables(node)]))
+
+
+def _variables(node: Node) -> list[Node]:
+    """The queries that fill variables earlier in its scripts."""
+    earlier = reachable(node.guards, lambda guard: guard.guards if guard.internal else ())
+    return [guard for guard in earlier if guard.internal and guard.name.startswith("@")]
 
 
 def _named(node: Node) -> list[Node]:
@@ -65,7 +74,9 @@ def links_of(graph: Graph, node: Node) -> Iterator[Link]:
             yield from _Statement(graph, node, step, write).links(hidden)
         for problem in write.problems:
             if problem.kind == "failure" or (problem.level is Level.ERROR and problem.kind in _LOSES_COLUMNS):
-                yield from _anything(inputs_of(node), problem_gap(step, problem, node))
+                output = folded(problem.name) if problem.kind == "duplicate" else ANY
+                gap = problem_gap(step, problem, node)
+                yield from (Link(source, ANY, output, gap=gap) for source in inputs_of(node))
     yield from _unread(node)
     yield from _declared(node)
 
@@ -77,13 +88,10 @@ def blind_links(node: Node) -> Iterator[Link]:
     return (Link(None, ANY, ANY, gap=gap) for gap in gaps)
 
 
-def _anything(sources: list[Node], gap: Gap) -> list[Link]:
-    return [Link(source, ANY, ANY, gap=gap) for source in sources]
-
-
 def _unread(node: Node) -> Iterator[Link]:
     for step, unread in node.unread():
-        yield from _anything([*filter(None, step.inputs), *node.depends_on], gap_of(step, unread, node))
+        gap = gap_of(step, unread, node)
+        yield from (Link(source, ANY, ANY, gap=gap) for source in (*step.inputs, *node.depends_on) if source)
 
 
 def _declared(node: Node) -> Iterator[Link]:
@@ -130,13 +138,17 @@ class _Statement:
             yield from self._outdated(list(starred))
         for name in statement.unaccounted:
             gap = self._gap((name.start, name.end), f"it names {name.text} in a way that we do not understand")
-            gap = replace(gap, kind="unsupported", remedy="Check it by hand.")
+            gap = replace(gap, kind="unsupported", remedy=_BY_HAND)
             yield from (Link(source, folded(name.key), ANY, gap=gap) for source in self._inputs.values())
 
     def _link(self, reach: Reach, output: str, hidden: frozenset[str]) -> Iterator[Link]:
         output = EACH if reach.column == EACH else output
         link = Link(None, folded(reach.column), output, self._step, reach.span or self._star, reach.stop)
-        if reach.table is None:
+        if reach.doubt is Doubt.VARIABLE:
+            for source in _variables(self._node):
+                gap = self._gap(link.span, "it uses a variable that may have been set from another")
+                yield replace(link, source=source, gap=replace(gap, kind="unsupported", remedy=_BY_HAND))
+        elif reach.table is None:
             yield from self._unbound(link, reach)
         elif source := self._inputs.get(reach.table):
             doubt = None if reach.stop else reach.doubt

@@ -62,8 +62,9 @@ class Doubt(Enum):
     SHIFT = auto()  # The same, in a UNION of stars, whose branches most often have the same names.
     OWNER = auto()  # The name could belong to several tables whose columns we cannot list.
     RIVAL = auto()  # An unlisted column of this name may win over the alias or outer column that we chose.
-    MISSING = auto()
-    DYNAMIC = auto()
+    MISSING = auto()  # No input has the name.
+    DYNAMIC = auto()  # The text is filled in at run time.
+    VARIABLE = auto()  # No query filled it, but it may have been set from a variable that one did.
 
 
 class Reach(NamedTuple):
@@ -124,6 +125,9 @@ class Retention:
             yield Reach(None, self._guesses[value.span], None, value.span, Doubt.RIVAL)
         elif value.op == MISSING:
             yield Reach(None, value.pick, None, span, Doubt.MISSING)
+            yield Reach(None, ANY, None, span, Doubt.VARIABLE)
+        elif not value.inputs and value.fingerprint.startswith("@'"):
+            yield Reach(None, ANY, None, span, Doubt.VARIABLE)
         elif value.op == DYNAMIC:
             yield Reach(None, ANY, None, span, Doubt.DYNAMIC)
         elif value.op in self._functions and value.role is not Role.IDENTITY:
@@ -133,6 +137,8 @@ class Retention:
         op, inputs = value.op, value.inputs
         if not op and value.role is Role.IDENTITY:
             return [(child, None) for child in inputs]
+        if op == "variable":  # What a query put into it, or else a column of that name.
+            return [(child, None) for child in inputs if child.op != MISSING]
         lost = None if self._keeps(value) else _STEERS.get(value.role) or _LOSES.get(op)
         found = [(child, lost) for child in inputs]
         if op in _TESTS_FIRST and inputs:

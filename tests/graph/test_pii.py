@@ -219,6 +219,11 @@ def test_the_settings_can_tag_a_whole_table(project, pattern):
     assert flows(project, sql, settings=f'pii = ["{pattern}"]') == {"a.x", "b.*"}
 
 
+def test_a_whole_tables_tag_does_not_cover_the_table_that_it_is_joined_to(project):
+    sql = "create view a as from raw.users, raw.orders; create view b as select total from a"
+    assert flows(project, sql, settings='pii = ["raw.users"]') == {"a", "b.total?"}
+
+
 STAGED = "select id, note as remark from {{ source('raw', 'orders') }}"
 
 

@@ -178,7 +178,10 @@ class PiiFlow:
     def _output(self, node: Node, link: Link, source: Mark) -> str | None:
         if link.output != EACH:
             return link.output
-        column = REST if source.column == ANY and link.column == EACH else source.column
+        column, schema = source.column, self._graph.base[node].schema
+        # Beside another table's star, not every unlisted column is this one's.
+        if link.column == EACH and (column == ANY or (column == EACH and schema and len(schema.rests) > 1)):
+            column = REST
         if column in link.hidden:
             return None
         for step in node.steps:

@@ -15,7 +15,7 @@ from datalineage.models import (
     ScanReport,
     SchemaChange,
 )
-from datalineage.service import assets, impact, lineage, pii, scan
+from datalineage.service import assets, impact, lineage, pii, review, scan
 from datalineage.service.workspace import Workspace
 from datalineage.sources.protocol import Options
 
@@ -54,6 +54,10 @@ class LineageClient:
 
     def analyze_impact(self, change: SchemaChange) -> ImpactReport:
         return impact.analyze(self._workspace, change)
+
+    def review(self, base: str | None = None) -> ImpactReport:
+        """The work tree against the commit where it left `base`: by default CI's target branch, or the main one."""
+        return review.review(self._workspace, base)
 
     def assets(self, query: str | None = None) -> list[Asset]:
         """Every asset, or those that a selector or some search words pick."""

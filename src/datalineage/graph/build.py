@@ -28,4 +28,4 @@ def build(
     scripts = [(code, code.body if isinstance(code.body, Script) else next(lowered)) for code in findings.code]
     nodes, declared = stitch(findings.assets, scripts)
     pairs = [(asset, declared[asset.id]) for asset in findings.assets]
-    return Graph(nodes, pairs, findings.gaps, findings.assumptions, settings)
+    return Graph(nodes, pairs, findings.gaps, findings.assumptions, settings, scripts)

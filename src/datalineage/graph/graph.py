@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +10,11 @@ from datalineage.engine.bind.context import Level, Problem
 from datalineage.engine.bind.trace import Flow, through
 from datalineage.engine.bind.values import REST, ROWS
 from datalineage.engine.dialects import folded
-from datalineage.engine.plan import Unread
+from datalineage.engine.plan import Script, Unread
 from datalineage.graph.nodes import Node, Remark, Step, gap_of
 from datalineage.graph.world import Order, World
 from datalineage.models import Gap, Location, Role
-from datalineage.sources.protocol import Declared
+from datalineage.sources.protocol import Code, Declared
 from datalineage.sources.settings import Settings, path_matcher
 
 
@@ -42,7 +42,9 @@ class Graph:
         gaps: list[Gap],
         assumptions: list[str],
         settings: Settings,
+        scripts: Sequence[tuple[Code, Script]] = (),
     ) -> None:
+        self.scripts = scripts
         self.by_id = {node.id: node for node in nodes}
         self.assets = [node for node in nodes if not node.internal]
         self.declared = declared
@@ -53,6 +55,13 @@ class Graph:
         self.base = World(Order(nodes))
         self.base.settle()
         self._uses: dict[tuple[World, Node], list[Use]] = {}
+
+    def relabel(self, ids: Mapping[Node, str]) -> None:
+        """Fingerprints hold ids, so this is how a table under a new name can be shown to be the same."""
+        for node, uid in ids.items():
+            node.id = uid
+        self.by_id = {node.id: node for node in self.by_id.values()}
+        self.base, self._uses = World(self.base.order), {}
 
     @cached_property
     def children(self) -> dict[Node, list[Node]]:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from datalineage.engine.bind.context import Level, Problem
 from datalineage.engine.limits import BINDING_FRAMES, frames
+from datalineage.engine.schema import Schema
 from datalineage.graph.binding import Bound, Edit, Lookup, bind_node, outside_schema, unbound
 from datalineage.graph.cycles import bind_cycle
 from datalineage.graph.nodes import Node, Step
 from datalineage.graph.order import components, reachable
 
 Located = tuple[Step, Problem]
+# Has the last word on a node's schema, whatever its code says.
+Adjustment = Callable[[Schema | None], Schema | None]
 
 
 @dataclass(slots=True)
@@ -38,27 +41,37 @@ class Order:
 
 
 class World:
-    """The base world binds a node when it is first asked for. Any other holds only what it bound again."""
+    """A world binds a node when it is first asked for. One with a `base` holds only what may differ from that."""
 
     def __init__(self, order: Order, base: World | None = None) -> None:
-        self._order, self._base = order, base
+        self.order, self._base = order, base
         self._bound: dict[Node, Bound] = {}
+        self._lazy: Collection[Node] = () if base else order.rank
+        self._adjustments: Mapping[Node, Adjustment] = {}
         self.outcomes: dict[Node, Outcome] = {}
 
     def __getitem__(self, node: Node) -> Bound:
         if node not in self._bound:
-            if node not in self._order.rank:
-                return Bound(outside_schema(node))
-            if self._base is not None:
-                return self._base[node]
-            needed = reachable([node], lambda n: (other for other in n.bound_inputs if other not in self._bound))
-            for component in self._order.of(needed):
-                self._bound |= self._bind(component, {})
+            if node not in self._lazy:
+                return self._base[node] if self._base else Bound(outside_schema(node))
+            needed = reachable(
+                [node], lambda n: (o for o in n.bound_inputs if o not in self._bound and o in self._lazy)
+            )
+            for component in self.order.of(needed):
+                for own, bound in self._bind(component, {}, None).items():
+                    if own in self._adjustments:
+                        bound.schema = self._adjustments[own](bound.schema)
+                    self._bound[own] = bound
         return self._bound[node]
+
+    def adjusted(self, adjustments: Mapping[Node, Adjustment]) -> World:
+        world = World(self.order, self)
+        world._lazy, world._adjustments = reachable(adjustments, self.order.readers.__getitem__), adjustments
+        return world
 
     def settle(self) -> None:
         """Gives each node whose code is made from its inputs' columns the code that it has in this world."""
-        for component in self._order.components:
+        for component in self.order.components:
             for node in component:
                 if node.renderer is None:
                     continue
@@ -69,40 +82,46 @@ class World:
 
     def assuming(self, edits: Mapping[Node, Edit]) -> World:
         """A corrected base: the tables are taken to be like this already."""
-        return self._derive(edits, judged=False)
+        return self.derive(edits, lambda node, bound: Outcome())
 
     def after(self, edits: Mapping[Node, Edit]) -> World:
-        return self._derive(edits, judged=True)
+        return self.derive(edits, lambda node, bound: self.outcome(node, bound, edits.get(node)))
 
-    def _derive(self, edits: Mapping[Node, Edit], judged: bool) -> World:
-        world = World(self._order, self)
+    def outcome(self, node: Node, bound: Bound, edit: Edit | None = None) -> Outcome:
+        """Of the same code, bound again. If it breaks it keeps its schema, so its consumers are judged on their own."""
+        before = self[node]
+        outcome = compare(before, bound)
+        if outcome.errors:
+            bound.schema = edit(before.schema) if edit and before.schema else before.schema
+        return outcome
+
+    def derive(self, edits: Mapping[Node, Edit], judge: Callable[[Node, Bound], Outcome]) -> World:
+        """Binds again what an edit can reach. `judge` may also replace the schema that it is shown."""
+        world = World(self.order, self)
         differing: set[Node] = set()
-        for component in self._order.of(reachable(edits, self._order.readers.__getitem__)):
+        for component in self.order.of(reachable(edits, self.order.readers.__getitem__)):
             if not any(node in edits or not differing.isdisjoint(node.bound_inputs) for node in component):
                 continue
-            for node, bound in world._bind(component, edits).items():
-                before = self[node]
-                outcome = world.outcomes[node] = _compare(before, bound) if judged else Outcome()
-                if outcome.errors:  # Its consumers are still judged on their own code.
-                    bound.schema = edits[node](before.schema) if node in edits and before.schema else before.schema
+            for node, bound in world._bind(component, edits, self).items():
+                world.outcomes[node] = judge(node, bound)
                 world._bound[node] = bound
-                if bound.schema != before.schema:
+                if bound.schema != self[node].schema:
                     differing.add(node)
         return world
 
-    def _bind(self, component: list[Node], edits: Mapping[Node, Edit]) -> dict[Node, Bound]:
+    def _bind(self, component: list[Node], edits: Mapping[Node, Edit], before: World | None) -> dict[Node, Bound]:
         first = component[0]
-        base: Lookup = self._base.__getitem__ if self._base else lambda node: None
+        base: Lookup = before.__getitem__ if before else lambda node: None
         try:
             with frames(BINDING_FRAMES):
                 if len(component) > 1 or first in first.bound_inputs:
                     return bind_cycle(component, self.__getitem__, edits, base)
                 return {first: bind_node(first, self.__getitem__, edits.get(first), base(first))}
         except Exception as error:  # A fault of ours must cost one answer, not the report.
-            return {node: unbound(node, error, edits.get(node), again=self._base is not None) for node in component}
+            return {node: unbound(node, error, edits.get(node), again=before is not None) for node in component}
 
 
-def _compare(before: Bound, after: Bound) -> Outcome:
+def compare(before: Bound, after: Bound) -> Outcome:
     old, new = before.problems(), after.problems()
     outcome = Outcome()
     if old == new:

@@ -1,6 +1,6 @@
 """Where code that we could not fully read may touch a change."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +8,7 @@ from datalineage.engine.bind.context import Level
 from datalineage.engine.bind.values import REST
 from datalineage.engine.difference import Difference, difference
 from datalineage.engine.plan import Alter, Write
+from datalineage.graph.binding import Bound
 from datalineage.graph.graph import Graph, name_gap, problem_gap
 from datalineage.graph.nodes import Node, gap_of
 from datalineage.graph.order import reachable
@@ -17,27 +18,32 @@ from datalineage.models import Gap
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    """`cause` is the input through which the change may arrive."""
+    """`cause` is the input through which the change may arrive. A `standing` doubt holds for any change."""
 
     gap: Gap
     cause: Node | None
+    standing: bool = False
 
 
 @dataclass(frozen=True)
 class Doubter:
-    """`differences` has each asset that differs. `disturbed` is also true of one that may not get built."""
+    """`differences` has each asset that differs. `disturbed` is also true of one that may not get built.
+
+    `targets` are the changed assets. The code of those that are `edited` was not written for the world `before`.
+    """
 
     graph: Graph
     before: World
     after: World
-    target: Node
+    targets: Collection[Node]
+    edited: Collection[Node]
     differences: dict[Node, Difference]
     disturbed: Callable[[Node], bool]
 
     def doubts(self, node: Node) -> list[Doubt]:
         changed = next((parent for parent in node.parents if parent in self.differences), None)
         found = [*self._unread(node), *self._unsettled_names(node), *self._altered_away(node)]
-        if changed or node is self.target:
+        if changed or node in self.targets or node in self.edited:
             found += [*self._binding(node, changed), *self._declared(node), *self._unaccounted(node)]
         return [doubt for doubt in found if not self.graph.waived(doubt.gap.path)]
 
@@ -47,10 +53,10 @@ class Doubter:
                 named = [
                     n for other in step.inputs if other for n in ([other] if not other.internal else other.parents)
                 ]
-                named = [n for n in [*named, *own.depends_on] if n is not node or node is self.target]
+                named = [n for n in [*named, *own.depends_on] if n is not node or node in self.targets]
                 cause = next(filter(self.disturbed, named), None)
                 if cause or (unread.anything and self.differences):
-                    yield Doubt(gap_of(step, unread, node), cause)
+                    yield Doubt(gap_of(step, unread, node), cause, standing=cause is None)
 
     def _binding(self, node: Node, changed: Node | None) -> Iterator[Doubt]:
         for own in node.family:
@@ -58,7 +64,7 @@ class Doubter:
                 continue
             for step, problem in self.after.outcomes[own].doubts:
                 yield Doubt(problem_gap(step, problem, node), changed)
-            bound = self.before[own]
+            bound = self._as_written(own)
             for step, problem in bound.problems() if changed else ():
                 if problem.level is not Level.ERROR:
                     continue
@@ -67,6 +73,9 @@ class Doubter:
                 if related or not (problem.kind == "column" and bound.observed):
                     yield Doubt(problem_gap(step, problem, node), changed)
 
+    def _as_written(self, node: Node) -> Bound:
+        return (self.after if node in self.edited else self.before)[node]
+
     @cached_property
     def _dropped_by_alter(self) -> dict[Node, set[str]]:
         """For each asset at or below a table that the change reaches, the columns that an ALTER takes from that."""
@@ -74,7 +83,7 @@ class Doubter:
         for table in self.after.outcomes:
             alters = (step.statement for step in table.steps if isinstance(step.statement, Alter))
             keys = {edit.name.key for alter in alters for edit in alter.edits if edit.action == "drop"}
-            if keys and table is not self.target:
+            if keys and table not in self.targets:
                 holders = [node for node in self.graph.assets if table in node.family] if table.internal else [table]
                 for node in reachable(holders, self.graph.children.__getitem__):
                     below.setdefault(node, set()).update(keys)
@@ -84,7 +93,7 @@ class Doubter:
         """A read that runs before its column is dropped fails to bind, so no difference would show it."""
         keys = self._dropped_by_alter.get(node, ())
         for own in node.family if keys else ():
-            for step, problem in self.before[own].problems():
+            for step, problem in self._as_written(own).problems():
                 if problem.level is Level.ERROR and problem.name in keys:
                     yield Doubt(problem_gap(step, problem, node), None)
 
@@ -92,7 +101,7 @@ class Doubter:
         changed = [
             parent
             for parent in (*node.parents, node)
-            if parent in self.differences and (parent is not node or node is self.target)
+            if parent in self.differences and (parent is not node or node in self.targets)
         ]
         for step in (step for own in node.family for step in own.steps):
             for name in step.statement.unaccounted if isinstance(step.statement, Write) else ():
@@ -123,14 +132,13 @@ class Doubter:
 
     def _unsettled_names(self, node: Node) -> Iterator[Doubt]:
         """Reads of a table that may be a changed one under another name."""
-        change = self.differences.get(self.target)
         for table in node.parents:
-            if table in self.target.may_be and change and (gap := name_gap(self.target)):
+            for target, unsettled in self._changed_as.get(table, ()):
+                change = self.differences[target]
                 if change.gone or change.rows or self._reads(node, table, change):
-                    yield Doubt(replace(gap, asset=node.name), self.target)
-                continue
+                    yield Doubt(replace(unsettled, asset=node.name), target)
             gap = name_gap(table) if table.may_be or table.may_be_anything else None
-            if gap is None or table is self.target:
+            if gap is None or table in self.targets:
                 continue
             gap = replace(gap, asset=node.name)
             for other in table.may_be or self.differences:
@@ -141,11 +149,23 @@ class Doubter:
                     yield Doubt(gap, next(filter(self.disturbed, other.parents), None) if other.internal else other)
                     break
         # And writes to one: they name columns that the changed table may lose.
-        if node is not self.target and (self.target in node.may_be or node.may_be_anything) and node.steps:
-            gap = name_gap(node)
-            outputs = {key for _, write in self.before[node].writes for key, _ in write.outputs}
-            if gap and change and any(change.touches(key) or (key == REST and node.may_be) for key in outputs):
-                yield Doubt(gap, self.target)
+        gap = name_gap(node) if node.steps else None
+        for target in self.targets if gap else ():
+            lost = self.differences.get(target)
+            if gap and lost and node is not target and (target in node.may_be or node.may_be_anything):
+                outputs = {key for _, write in self._as_written(node).writes for key, _ in write.outputs}
+                if any(lost.touches(key) or (key == REST and node.may_be) for key in outputs):
+                    yield Doubt(gap, target)
+
+    @cached_property
+    def _changed_as(self) -> dict[Node, list[tuple[Node, Gap]]]:
+        """For each table, the changed ones whose unsettled names may stand for it."""
+        found: dict[Node, list[tuple[Node, Gap]]] = {}
+        for target in self.targets:
+            gap = name_gap(target) if target in self.differences else None
+            for table in target.may_be:
+                found.setdefault(table, []).extend([(target, gap)] if gap else [])
+        return found
 
     def _state(self, table: Node) -> tuple[Difference | None, bool]:
         """How a table differs, and whether it is disturbed, for a temporary one too."""

@@ -65,8 +65,10 @@ def explain(graph: Graph, judgement: Judgement, node: Node, finding: Finding) ->
             places = [Location(gap.path, gap.line) for gap in gaps]
             return Explanation(f"{gaps[0].kind} gap", gaps[0].reason, list(dict.fromkeys(places))[:_MOST_EVIDENCE])
         above = finding.below.name if finding.below else "an asset"
-        return Explanation(f"via {above}", f"it sits below {above}, which may break")
+        return Explanation(f"via {above}", f"it sits below {above}, which may break or change")
     changed = [parent for parent in node.parents if parent in judgement.differences]
+    if node in judgement.subject.shown:
+        return Explanation("edited", "its code is edited, and it returns what it did before")
     if not changed:
         return Explanation("inputs unchanged", "none of its inputs change")
     columns = list(dict.fromkeys(name for parent in changed for name in judgement.differences[parent].columns))
@@ -77,10 +79,9 @@ def explain(graph: Graph, judgement: Judgement, node: Node, finding: Finding) ->
 
 
 def _break(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> Explanation:
-    target = judgement.target
-    if judgement.after[target].schema is None:
+    if gone := next((own for own in (*node.parents, node) if judgement.after[own].schema is None), None):
         places = [step.code.document.locate(*problem.span) for step, problem in finding.errors]
-        reason = "other code still writes it" if node is target else f"it depends on {target.name}, which is gone"
+        reason = "other code still writes it" if node is gone else f"it depends on {gone.name}, which is gone"
         return Explanation("missing table", reason, _ordered(places) or [node.location])
     uses: dict[tuple[Step, Span], list[Use]] = {}
     for use in graph.uses(node, judgement.before):
@@ -132,14 +133,14 @@ def _indirect(graph: Graph, judgement: Judgement, node: Node, finding: Finding) 
         f"it sits below {finding.below.name}, which breaks" if finding.below else "",
     ]
     reason = "; ".join(filter(None, clauses))
-    if finding.cause is not None and finding.cause is not judgement.target:
+    if finding.cause is not None and not (found and judgement.is_target(finding.cause)):
         label = f"via {finding.cause.name}"
     elif found.removed or found.added:
         label = "columns change"
     elif found.retyped:
         label = "type changes"
     else:
-        label = "rows change" if found.rows else "values change" if found else f"via {judgement.target.name}"
+        label = "rows change" if found.rows else "values change"
     return Explanation(label, reason, _arrivals(graph, judgement, node, finding), found.columns)
 
 

@@ -1,5 +1,6 @@
 """Give every asset that a change can reach its verdict."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from datalineage.engine.difference import Difference, difference
@@ -21,39 +22,75 @@ class Finding:
     difference: Difference = field(default_factory=Difference)
     doubts: list[Doubt] = field(default_factory=list)
     below: Node | None = None
+    standing: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Subject:
+    """What is being judged. `targets` are the changed assets, each with the part of its difference that it inherits.
+
+    A pull request has more. `edited` nodes have other code than in the base, and `shown` ones are listed even
+    if nothing comes of that. `new` ones had none. `doubts` come from comparing the code, and `lost` has the
+    dropped asset that a consumer had as an input.
+    """
+
+    targets: Mapping[Node, Difference]
+    edited: Collection[Node] = ()
+    shown: Collection[Node] = ()
+    new: Collection[Node] = ()
+    doubts: Mapping[Node, list[Doubt]] = field(default_factory=dict)
+    lost: Mapping[Node, Node] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
     before: World
     after: World
-    target: Node
+    subject: Subject
     differences: dict[Node, Difference]
     findings: dict[Node, Finding]
 
+    def is_target(self, node: Node | None) -> bool:
+        return node in self.subject.targets
 
-def judge(graph: Graph, before: World, after: World, target: Node) -> Judgement:
+
+def differences_between(before: World, after: World, new: Collection[Node] = ()) -> dict[Node, Difference]:
     changes = ((node, difference(before[node].schema, after[node].schema)) for node in after.outcomes)
-    differences = {node: found for node, found in changes if found and not node.internal}
-    downstream = reachable([target], lambda node: (*graph.children[node], *graph.possible_children[node]))
-    dropped = after[target].schema is None
+    return {node: found for node, found in changes if found and not node.internal and node not in new}
+
+
+def judge(graph: Graph, before: World, after: World, subject: Subject) -> Judgement:
+    targets = subject.targets
+    differences = differences_between(before, after, subject.new)
+    errors = {
+        node: found
+        for node in graph.assets
+        if (found := [error for own in node.family if own in after.outcomes for error in after.outcomes[own].errors])
+    }
+
+    def following(node: Node) -> tuple[Node, ...]:
+        return *graph.children[node], *graph.possible_children[node]
+
+    downstream = reachable(targets, following)
+    others = [node for node in (*subject.shown, *errors, *differences) if node not in downstream]
+    downstream |= {node: parent for node, parent in reachable(others, following).items() if node not in downstream}
+    nearest = {node: rank for rank, node in enumerate(downstream)}
     findings: dict[Node, Finding] = {}
 
-    nearest = {node: rank for rank, node in enumerate(downstream)}
-
     def cause_of(node: Node) -> Node | None:
-        changed = [parent for parent in node.parents if parent in differences and parent in nearest]
-        return None if node is target else min(changed, key=nearest.__getitem__, default=downstream[node])
+        changed = [parent for parent in node.parents if parent in differences]
+        return subject.lost.get(node) or min(changed, key=nearest.__getitem__, default=downstream[node])
 
     for node in downstream:
-        errors = [error for own in node.family if own in after.outcomes for error in after.outcomes[own].errors]
-        if errors or (dropped and target in node.parents):
-            findings[node] = Finding(Verdict.BREAKING, cause_of(node), errors)
+        if node in errors or any(parent in differences and differences[parent].gone for parent in node.parents):
+            findings[node] = Finding(Verdict.BREAKING, cause_of(node), errors.get(node, []))
     broken = list(findings)
-    for node, found in differences.items():
-        if found.matters and node is not target and node not in findings:
-            findings[node] = Finding(Verdict.INDIRECT, cause_of(node), difference=found)
-    _mark_below(graph, broken, findings, Verdict.INDIRECT, target, both=False)
+    for node, whole in differences.items():
+        if (own := targets.get(node, whole)).matters and node not in findings:
+            findings[node] = Finding(Verdict.INDIRECT, cause_of(node), difference=own)
+    # A proposed change is taken to be made. An edited asset still has to be built.
+    given = [node for node in targets if node not in subject.edited]
+    _mark_below(graph, broken, findings, Verdict.INDIRECT, given, both=False)
     for node in downstream:  # A dashboard shows other rows whichever columns it uses.
         moved = next((p for p in node.parents if p in differences and differences[p].rows), None)
         if moved and node.declared and node.declared.opaque and node not in findings:
@@ -62,22 +99,27 @@ def judge(graph: Graph, before: World, after: World, target: Node) -> Judgement:
     def disturbed(node: Node) -> bool:
         return node in differences or node in findings
 
-    doubter = Doubter(graph, before, after, target, differences, disturbed)
-    doubted = {node: doubts for node in graph.assets if (doubts := doubter.doubts(node))}
+    doubter = Doubter(graph, before, after, targets, subject.edited, differences, disturbed)
+    doubted = {
+        node: doubts for node in graph.assets if (doubts := [*subject.doubts.get(node, ()), *doubter.doubts(node)])
+    }
     for node, doubts in doubted.items():
         findings.setdefault(node, Finding(Verdict.UNKNOWN, doubts[0].cause)).doubts = doubts
-    _mark_below(graph, list(doubted), findings, Verdict.UNKNOWN, target, both=True)
-    _mark_written(graph, findings, target)
+    _mark_below(graph, list(doubted), findings, Verdict.UNKNOWN, given, both=True)
+    _mark_written(graph, findings, given)
+    fresh = reachable((n for n, found in findings.items() if not all(d.standing for d in found.doubts)), following)
+    for node, finding in findings.items():
+        finding.standing = finding.verdict is Verdict.UNKNOWN and node not in fresh
 
-    for node, parent in downstream.items():
-        if node is not target and node not in findings:
-            findings[node] = Finding(Verdict.SAFE, cause_of(node) or parent)
+    for node in downstream:
+        if node not in targets and node not in findings:
+            findings[node] = Finding(Verdict.SAFE, cause_of(node))
     # A name that only may be the changed table is not itself a consumer.
     consumers = {node: finding for node, finding in findings.items() if node.steps or node.declared or node.attached}
-    return Judgement(before, after, target, differences, consumers)
+    return Judgement(before, after, subject, differences, consumers)
 
 
-def _mark_written(graph: Graph, findings: dict[Node, Finding], target: Node) -> None:
+def _mark_written(graph: Graph, findings: dict[Node, Finding], given: list[Node]) -> None:
     """What is written under a name that we could not settle may land in any of the tables that it fits."""
     gaps = {node: name_gap(node) for node in graph.assets if node.may_be and node.steps}
     waiting = {node: gap for node, gap in gaps.items() if gap and not graph.waived(gap.path)}
@@ -89,22 +131,22 @@ def _mark_written(graph: Graph, findings: dict[Node, Finding], target: Node) -> 
 
     while writer := next(filter(disturbed, waiting), None):
         gap = waiting.pop(writer)
-        tables = [table for table in writer.may_be if not table.internal and table is not target]
+        tables = [table for table in writer.may_be if not table.internal and table not in given]
         for table in tables:
             doubt = Doubt(replace(gap, asset=table.name), writer)
             findings.setdefault(table, Finding(Verdict.UNKNOWN, writer)).doubts.append(doubt)
-        _mark_below(graph, tables, findings, Verdict.UNKNOWN, target, both=False)
+        _mark_below(graph, tables, findings, Verdict.UNKNOWN, given, both=False)
 
 
 def _mark_below(
-    graph: Graph, starts: list[Node], findings: dict[Node, Finding], verdict: Verdict, target: Node, both: bool
+    graph: Graph, starts: list[Node], findings: dict[Node, Finding], verdict: Verdict, given: list[Node], both: bool
 ) -> None:
     """Whatever sits below an asset that does not get built is not built either. `both` follows possible edges too."""
     origins: dict[Node, Node] = {}
     following = reachable(starts, lambda n: (*graph.children[n], *(graph.possible_children[n] if both else ())))
     for node, parent in following.items():
         origins[node] = origins[parent] if parent else node
-        if parent is None or node is target:
+        if parent is None or node in given:
             continue
         finding = findings.setdefault(node, Finding(verdict, parent))
         if finding.verdict is verdict and not finding.doubts:

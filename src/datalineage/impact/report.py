@@ -1,37 +1,57 @@
 """Assess a proposed change, and write the report."""
 
+from collections.abc import Sequence
+
+from datalineage.engine.difference import Difference
 from datalineage.graph.facts import Facts
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
 from datalineage.impact import severity
-from datalineage.impact.explain import explain
-from datalineage.impact.judge import Judgement, judge
+from datalineage.impact.explain import explain, some
+from datalineage.impact.judge import Judgement, Subject, judge
 from datalineage.impact.proposal import Proposal
-from datalineage.models import AffectedAsset, ImpactReport, Verdict
+from datalineage.models import AffectedAsset, Gap, ImpactReport, Location, SchemaChange, SeverityFactor, Verdict
 
 
 def assess(graph: Graph, facts: Facts, proposal: Proposal) -> ImpactReport:
     target = proposal.node
     before = graph.base.assuming({target: proposal.assumed}) if proposal.assumed else graph.base
-    judgement = judge(graph, before, before.after({target: proposal.edit}), target)
+    judgement = judge(graph, before, before.after({target: proposal.edit}), Subject(targets={target: Difference()}))
+    return report(graph, facts, judgement, [proposal.change], proposal.notes)
+
+
+def report(
+    graph: Graph,
+    facts: Facts,
+    judgement: Judgement,
+    changes: list[SchemaChange],
+    notes: list[str],
+    unread: Sequence[Gap] = (),
+) -> ImpactReport:
+    """`unread` are edits that belong to no asset, and whose effect we cannot tell."""
     findings = judgement.findings
     items = [_item(graph, facts, judgement, node) for node in findings]
+    files = {gap.path: gap for gap in reversed(unread) if not graph.waived(gap.path)}
+    items += [_unread_file(gap) for gap in files.values()]
     ranks = list(Verdict)
     items.sort(key=lambda item: (ranks.index(item.verdict), item.kind == "test", len(item.via), item.name, item.id))
 
     affected = {node: finding for node, finding in findings.items() if finding.verdict is not Verdict.SAFE}
     factors = list(severity.factors(facts, affected, judgement.differences))
+    if files:
+        factors.append(SeverityFactor(9, f"The effect of an edit is not known: {some(sorted(files))}."))
     gaps = {doubt.gap for finding in affected.values() for doubt in finding.doubts}
-    notes = [f"Gaps in {glob} are waived." for glob in graph.settings.waive]
+    gaps.update(gap for gap in unread if gap not in graph.project_gaps)
+    waived = [f"Gaps in {glob} are waived." for glob in graph.settings.waive]
     return ImpactReport(
-        changes=[proposal.change],
+        changes=changes,
         all_affected=[item for item in items if item.verdict is not Verdict.SAFE],
         ruled_out=[item for item in items if item.verdict is Verdict.SAFE],
         gaps=sorted(gaps, key=lambda gap: (gap.path, gap.line, gap.reason, gap.asset or "")) + graph.project_gaps,
         severity=severity.level(factors),
         severity_factors=factors,
         has_critical_path_impact=any(item.critical for item in items if item.verdict is not Verdict.SAFE),
-        assumptions=[*proposal.notes, *graph.assumptions, *notes],
+        assumptions=[*notes, *graph.assumptions, *waived],
     )
 
 
@@ -48,18 +68,39 @@ def _item(graph: Graph, facts: Facts, judgement: Judgement, node: Node) -> Affec
         impact_type=f"{finding.verdict.upper()} ({told.label})",
         reason=told.reason,
         via=_path(judgement, node),
-        direct=judgement.target in (*node.parents, *node.possible_parents),
+        direct=node in judgement.subject.lost or any(map(judgement.is_target, (*node.parents, *node.possible_parents))),
         columns=list(told.columns),
         evidence=told.evidence,
         owners=facts.owners(node),
         critical=node.kind != "test" and facts.why_critical(node) is not None,
+        standing=finding.standing,
+    )
+
+
+def _unread_file(gap: Gap) -> AffectedAsset:
+    return AffectedAsset(
+        id=f"file:{gap.path}",
+        name=gap.path,
+        tool="file",
+        kind="file",
+        path=gap.path,
+        verdict=Verdict.UNKNOWN,
+        impact_type=f"UNKNOWN ({gap.kind} gap)",
+        reason=gap.reason,
+        evidence=[Location(gap.path, gap.line)],
     )
 
 
 def _path(judgement: Judgement, node: Node) -> list[str]:
     path: dict[Node, None] = {}
     cause = judgement.findings[node].cause
-    while cause is not None and cause is not judgement.target and cause not in path and cause is not node:
+    while cause is not None and cause not in path and cause is not node:
         path[cause] = None
-        cause = judgement.findings[cause].cause if cause in judgement.findings else None
-    return [judgement.target.name, *(step.name for step in reversed(path))]
+        last = cause not in judgement.findings or (judgement.is_target(cause) and cause not in judgement.subject.edited)
+        cause = None if last else judgement.findings[cause].cause
+    names = [step.name for step in reversed(path)]
+    if judgement.subject.edited:
+        return names
+    # A proposal has one target, where every path starts.
+    target = next(iter(judgement.subject.targets))
+    return [target.name] if node is target else [target.name] * (target not in path) + names

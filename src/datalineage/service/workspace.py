@@ -3,9 +3,10 @@
 import gc
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import RLock
 
 from datalineage.engine.dialects import dialect as check_dialect
@@ -17,8 +18,8 @@ from datalineage.models import ProjectError
 from datalineage.sources.owners import FileOwners
 from datalineage.sources.protocol import Options, Progress
 from datalineage.sources.settings import load_settings
-from datalineage.sources.snapshot import WorkTree
-from datalineage.store.cache import PlanCache
+from datalineage.sources.snapshot import WorkTree, git
+from datalineage.store.cache import FOLDER, PlanCache
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +58,21 @@ class Workspace:
         """The graph binds lazily, so one caller has it at a time."""
         with self._lock, _without_collection():
             if self._scanned is None or self._scanned.tree.changed():
-                tree, cache = WorkTree(self.root), PlanCache(self.root)
-                graph = build(tree, load_settings(tree), self.dialect, self.options, cache, self.progress)
-                cache.save()
+                tree = WorkTree(self.root)
+                with self.cache() as cache:
+                    graph = build(tree, load_settings(tree), self.dialect, self.options, cache, self.progress)
                 finder = Finder(graph)
                 self._scanned = Scanned(tree, graph, finder, Facts(graph, finder, FileOwners(tree)))
             yield self._scanned
+
+    @contextmanager
+    def cache(self) -> Iterator[PlanCache]:
+        """Saved on the way out. One that came with the repository could say anything, so it is left alone."""
+        with self._lock, _without_collection(), ExitStack() as stack:
+            planted = WorkTree(self.root).repository and git(self.root, "ls-files", "--", f":(icase){FOLDER}")
+            cache = PlanCache(Path(stack.enter_context(TemporaryDirectory())) if planted else self.root)
+            yield cache
+            cache.save()
 
 
 @contextmanager

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 
 from datalineage.models.assets import COMMITTER_LABEL
 from datalineage.sources.settings import path_matcher
-from datalineage.sources.snapshot import UnreadableFileError, WorkTree, git
+from datalineage.sources.snapshot import Snapshot, UnreadableFileError, WorkTree, git
 from datalineage.sources.text import decode
 
 _PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
@@ -19,8 +20,11 @@ _Rule = tuple[Callable[[str], bool], list[str]]
 
 
 class FileOwners:
-    def __init__(self, tree: WorkTree) -> None:
+    """In a review, the `base` decides who owns what, as it does on GitHub and GitLab."""
+
+    def __init__(self, tree: WorkTree, base: Snapshot | None = None) -> None:
         self._tree = tree
+        self._snapshots: list[Snapshot] = [base, tree] if base else [tree]
         self._known: dict[str, list[str]] = {}
 
     def of(self, path: str) -> list[str]:
@@ -36,12 +40,12 @@ class FileOwners:
     def _codeowners(self) -> tuple[str, list[list[_Rule]]]:
         """The project's path from the folder that the patterns start at, and the rules by section."""
         root = self._tree.root
-        for top in dict.fromkeys(filter(None, (self._tree.repository, root))):
+        for files, top in product(self._snapshots, dict.fromkeys(filter(None, (self._tree.repository, root)))):
             up = "../" * len(root.relative_to(top).parts)
-            for place in filter(self._tree.exists, (up + place for place in _PLACES)):
+            for place in filter(files.exists, (up + place for place in _PLACES)):
                 with suppress(UnreadableFileError):
                     prefix = "".join(f"{part}/" for part in root.relative_to(top).parts)
-                    return prefix, _sections(decode(self._tree.read(place, 3_000_000)))
+                    return prefix, _sections(decode(files.read(place, 3_000_000)))
         return "", []
 
     @cached_property

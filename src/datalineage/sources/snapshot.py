@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -35,15 +35,37 @@ class Snapshot(Protocol):
         """Raises `UnreadableFileError`."""
 
 
+def too_large(limit: int) -> UnreadableFileError:
+    return UnreadableFileError(f"is larger than the limit of {limit // 1_000_000} MB")
+
+
+def git_process(folder: Path, *args: str) -> "subprocess.Popen[bytes]":
+    # A repository's own configuration could otherwise name a program to run.
+    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *args]
+    # In a hook these are set, and would make a subfolder look like the top of the repository.
+    env = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=env | {"GIT_TERMINAL_PROMPT": "0"}
+    )
+
+
 def git(folder: Path, *args: str) -> str | None:
     """None if git is missing or refuses."""
-    try:
-        # A repository's own configuration could otherwise name a program to run.
-        command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *args]
-        done = subprocess.run(command, capture_output=True, check=True, stdin=subprocess.DEVNULL, timeout=60)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return os.fsdecode(done.stdout)
+    with suppress(OSError, subprocess.SubprocessError), git_process(folder, *args) as process:
+        try:
+            output = process.communicate(timeout=60)[0]
+        finally:
+            process.kill()
+        return None if process.returncode else os.fsdecode(output)
+    return None
+
+
+def listable(paths: Collection[str]) -> list[str]:
+    """Without other people's code: Python environments, and the folders that we always skip."""
+    environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
+    own = (path for path in paths if not path.startswith(environments) and "conda-meta/" not in path)
+    return [path for path in own if SKIPPED.isdisjoint(path.split("/"))]
 
 
 def patterns(lines: list[str]) -> "GitIgnoreSpec":
@@ -93,7 +115,7 @@ class WorkTree:
             if not file.is_file():
                 raise UnreadableFileError("is not a regular file")
             if file.stat().st_size > limit:
-                raise UnreadableFileError(f"is larger than the limit of {limit // 1_000_000} MB")
+                raise too_large(limit)
             return file.read_bytes()
         except (OSError, RuntimeError, ValueError) as error:
             raise UnreadableFileError(
@@ -133,12 +155,8 @@ class WorkTree:
         listing = self.repository and git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
         if not listing:  # No repository, or one that ignores this very folder.
             return sorted(self._walk("", []))
-        paths = set(listing.split("\0")) - {""}
-        environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
         files: list[str] = []
-        for path in paths:
-            if path.startswith(environments) or not SKIPPED.isdisjoint(path.split("/")) or "conda-meta/" in path:
-                continue
+        for path in listable(set(listing.split("\0")) - {""}):
             file = self.root / path
             if file.is_dir():  # a submodule, or a repository inside this one
                 files += [] if file.is_symlink() else self._walk(path.rstrip("/") + "/", [])

@@ -38,6 +38,11 @@ def decode(data: bytes) -> str:
     return text.replace("\ufeff", " ").rstrip("\x1a")
 
 
+def masked(code: str) -> str:
+    """Code that is fit for a report. It keeps its length."""
+    return _SECRET.sub(lambda match: match[1] + "*" * len(match[2]), code)
+
+
 class Document:
     """The text that a plan's offsets refer to."""
 
@@ -66,5 +71,4 @@ class Document:
         length = max(min(length, len(code) - column), 0)
         if len(code) > _LONGEST_QUOTED_LINE:
             code = ""
-        code = _SECRET.sub(lambda match: match[1] + "*" * len(match[2]), code)
-        return Location(self.path, line + 1, column + 1, length, code)
+        return Location(self.path, line + 1, column + 1, length, masked(code))

@@ -145,7 +145,8 @@ def _members(op: str, detail: str, carried: list[Value], args: list[Value], rows
 
 def _cast(binding: Binding, scope: Scope, cast: plan.Cast) -> Value:
     arg = bind_expr(binding, scope, cast.arg)
-    return Value(mix("cast" + cast.detail, arg.fingerprint, cast.type), cast.type, (arg,), Role.TRANSFORMATION)
+    fingerprint = mix("cast" + cast.detail, arg.fingerprint, cast.type)
+    return Value(fingerprint, cast.type, (arg,), Role.TRANSFORMATION, op="cast")
 
 
 def _steer(binding: Binding, scope: Scope, steer: plan.Steer) -> Value:

@@ -1,0 +1,1 @@
+"""Judge a pull request: two graphs in, a report out."""

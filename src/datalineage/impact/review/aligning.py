@@ -1,0 +1,65 @@
+"""Describe one table the same way on both sides, so that only what really differs shows."""
+
+from collections.abc import Callable, Collection, Mapping
+
+from msgspec.structs import replace
+
+from datalineage.engine.dialects import folded
+from datalineage.engine.fingerprint import mix
+from datalineage.engine.plan import Write
+from datalineage.engine.schema import Column, Schema, open_schema, stored_column
+from datalineage.graph.binding import Bound, listed_schema
+from datalineage.graph.nodes import Node
+
+
+def opened(node: Node, schema: Schema) -> Schema:
+    """A table that we knew nothing of is taken to have had the columns that it has now, and maybe more."""
+    return replace(schema, rests=schema.rests or open_schema(node.id).rests)
+
+
+def listed_like(schema: Schema, other: Schema, read: Callable[[], Collection[str]]) -> Schema:
+    """Lists the columns under a star that the `other` side spells out, leaves out, or no longer has for its readers."""
+    if not schema.rests:
+        return schema
+    hidden = {key for rest in other.rests for key in rest.hidden if not any(other.unlisted(key))}
+    used = set() if other.rests else set(read())
+    prints = {column.fingerprint for column in other.columns}
+    columns = list(schema.columns)
+    for key in dict.fromkeys([*(column.key for column in other.columns), *sorted(hidden | used)]):
+        holders = [rest for rest in schema.rests if key not in rest.hidden and rest.column(key)]
+        if not holders or any(folded(column.key) == folded(key) for column in columns):
+            continue
+        picks = [mix("pick", rest.fingerprint, key) for rest in holders]
+        same = next((pick for pick in picks if pick in prints), None)
+        if same or key in hidden or folded(key) in used:
+            theirs = other.column(key)
+            columns.append(Column(key, theirs.name if theirs else folded(key), "", same or picks[0]))
+    added = {column.key for column in columns[len(schema.columns) :]}
+    rests = tuple(replace(rest, hidden=rest.hidden | added) for rest in schema.rests)
+    return Schema(tuple(columns), rests, schema.rows) if added else schema
+
+
+def stored(node: Node, bound: Bound) -> Schema | None:
+    """The columns that DDL, a seed or a catalog declares, if that is all that defines the table."""
+    if not bound.defined:
+        return listed_schema(node)
+    (step, schema), *others = bound.defined.items()
+    return schema if not others and isinstance(step.statement, Write) and step.statement.empty else None
+
+
+def stored_renames(old: Schema, new: Schema) -> dict[str, str]:
+    """New keys, each with the old one that had its position and type."""
+    return {
+        now.key: was.key
+        for was, now in zip(old.columns, new.columns, strict=False)
+        if was.type == now.type and not new.column(was.key) and not old.column(now.key)
+    }
+
+
+def keeping_identity(table: str, schema: Schema, renames: Mapping[str, str]) -> Schema:
+    def kept(column: Column) -> Column:
+        if column.key in renames and column == stored_column(table, column.key, column.name, column.type):
+            return replace(stored_column(table, renames[column.key], column.name, column.type), key=column.key)
+        return column
+
+    return replace(schema, columns=tuple(map(kept, schema.columns)))

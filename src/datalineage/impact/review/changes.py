@@ -1,0 +1,219 @@
+"""Tell what the author changed in an asset, by expression and not by name."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+from datalineage.engine import types
+from datalineage.engine.bind.values import Value
+from datalineage.engine.dialects import folded
+from datalineage.engine.difference import Difference, difference
+from datalineage.engine.schema import Column, Schema
+from datalineage.graph.nodes import Node, Step
+from datalineage.graph.order import reachable
+from datalineage.impact.review.aligning import listed_like
+from datalineage.impact.review.edits import code_of
+from datalineage.impact.review.excerpts import Outline, Piece, differing, shown
+from datalineage.impact.review.isolate import Isolated, isolate, symbols
+from datalineage.impact.review.worlds import Worlds
+from datalineage.models import ChangeType, Role, SchemaChange
+
+UNLISTED = "(unlisted columns)"
+
+
+class Classifier:
+    """`renames` has, for each asset, its columns' new keys with their old ones, whoever renamed them."""
+
+    def __init__(self, worlds: Worlds, differences: Mapping[Node, Difference]) -> None:
+        self.worlds, self._differences = worlds, differences
+        self.renames: dict[Node, dict[str, str]] = {}
+        self.successors = {old: new for new, old in (worlds.pairing.gone | worlds.pairing.twins).items()}
+
+    def changes(self) -> dict[Node, list[SchemaChange]]:
+        worlds, found = self.worlds, {}
+        compared = [n for n in self._differences if n in worlds.pairing.twins and worlds.after[n].schema is not None]
+        needed = reachable(worlds.edited.intersection(compared), lambda node: node.parents)
+        for node in compared:  # They are in binding order.
+            if node in worlds.edited:
+                found[node] = list(_Comparison(self, node).changes(self._differences[node]))
+            elif node in needed and any(map(self.renames.get, node.parents)):
+                self.renames[node] = _Comparison(self, node).renames
+        return found
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """The old code on the old inputs, the new code on the new ones, and the old code on the new ones.
+
+    The first two differ by the edit and by what arrives from upstream. The last two differ by the edit, and by
+    whatever keeps it in step with upstream. What the author changed shows in both.
+    """
+
+    classifier: Classifier
+    new: Node
+    _views: dict[tuple[str, bool], Isolated] = field(default_factory=dict)
+
+    @cached_property
+    def old(self) -> Node:
+        return self.classifier.worlds.pairing.twins[self.new]
+
+    def _inputs_now(self, source: Node) -> Schema | None:
+        """For a node of either graph."""
+        worlds = self.classifier.worlds
+        own = source if source in worlds.after.order.rank else self.classifier.successors.get(source)
+        return worlds.after[own].schema if own else worlds.old[source].schema
+
+    def _steps(self, view: str) -> list[Step]:
+        if view == "was":
+            return code_of(self.old, lambda source: self.classifier.worlds.old[source].schema)[0]
+        return code_of(self.new if view == "now" else self.old, self._inputs_now)[0]
+
+    def view(self, view: str, expressions_only: bool = False) -> Isolated:
+        def schema_of(source: Node) -> Schema | None:
+            worlds, renames = self.classifier.worlds, self.classifier.renames
+            if view == "was":
+                return symbols(worlds.old[source].schema, {})
+            return symbols(self._inputs_now(source), renames.get(self.classifier.successors.get(source, source), {}))
+
+        if (view, expressions_only) not in self._views:
+            node = self.new if view == "now" else self.old
+            self._views[view, expressions_only] = isolate(node, self._steps(view), schema_of, expressions_only)
+        return self._views[view, expressions_only]
+
+    def _aligned(self, first: str, expressions_only: bool = False) -> tuple[Schema, Schema]:
+        was, now = (self.view(view, expressions_only).schema for view in (first, "now"))
+        real = self.classifier.worlds.before[self.new].schema
+        read = [folded(column.key) for column in real.columns] if real else []
+        return listed_like(was, now, lambda: read), listed_like(now, was, lambda: ())
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        """Under other rows an aggregate has another fingerprint, so columns are paired by their expressions."""
+        was, now = self._aligned("was", expressions_only=True)
+        constants = self.view("now", expressions_only=True).constants
+        groups: dict[str, tuple[list[str], list[str]]] = {}
+        for side, (own, other) in enumerate(((was, now), (now, was))):
+            for column in own.columns:
+                twin = other.column(column.key)
+                if twin is None or twin.fingerprint != column.fingerprint:
+                    groups.setdefault(column.fingerprint, ([], []))[side].append(column.key)
+        found = {b[0]: a[0] for a, b in groups.values() if len(a) == len(b) == 1 and b[0] not in constants}
+        # A quoted name in another letter case is another name.
+        found |= {c.key: old.key for c in now.columns if (old := was.column(c.key)) and old.key != c.key}
+        return found | self.classifier.worlds.renames.get(self.new, {})
+
+    @cached_property
+    def _outlines(self) -> tuple[Outline, Outline]:
+        old, new = (
+            Outline([*(step for own in node.family[1:] for step in own.steps), *self._steps(view)])
+            for node, view in ((self.old, "was"), (self.new, "now"))
+        )
+        return old, new
+
+    def changes(self, real: Difference) -> Iterator[SchemaChange]:
+        renames = self.classifier.renames[self.new] = self.renames
+        if renames and self.new in self.new.bound_inputs:  # It reads itself under the new names.
+            self._views.clear()
+        was, now = self._aligned("was")
+        edit, whole = difference(*self._aligned("unedited")), difference(was, now)
+        rows = edit.rows and whole.rows and real.rows
+        if rows:
+            was, now = self._aligned("was", expressions_only=True)
+            edit = difference(*self._aligned("unedited", expressions_only=True))
+        edited = set(map(str.lower, edit.columns))
+        olds, news = ({column.key: column for column in schema.columns} for schema in (was, now))
+        order = [renames.get(key, key) for key in news if key in renames or key not in renames.values()]
+        reordered = [key for key in olds if key in order] != [key for key in order if key in olds]
+
+        for new_key, old_key in renames.items():
+            before, after = olds.pop(old_key, None), news.pop(new_key, None)
+            if before and after and {before.name.lower(), after.name.lower()} & edited:
+                yield self._column(ChangeType.RENAME_COLUMN, before, after)
+        for key in {**olds, **news}:
+            before, after = olds.get(key), news.get(key)
+            name = (before or after or Column("", "", "", "")).name.lower()
+            if name not in edited or before == after:
+                continue
+            if before is None or after is None:
+                yield self._column(ChangeType.DROP_COLUMN if before else ChangeType.ADD_COLUMN, before, after)
+            elif self._is_retyped(before, after):
+                yield self._column(ChangeType.CHANGE_TYPE, before, after)
+            elif before.fingerprint != after.fingerprint and (not rows or self._is_rewritten(key)):
+                yield self._column(ChangeType.CHANGE_LOGIC, before, after)
+        yield from self._whole_asset(was, now, edit, rows, reordered)
+
+    def _whole_asset(
+        self, was: Schema, now: Schema, edit: Difference, rows: bool, reordered: bool
+    ) -> Iterator[SchemaChange]:
+        change = partial(SchemaChange, self.new.name, location=self.new.location)
+        if bool(was.rests) != bool(now.rests) and bool(self.view("unedited").schema.rests) != bool(now.rests):
+            if self.new.steps:
+                yield (
+                    change(ChangeType.DROP_COLUMN, UNLISTED)
+                    if was.rests
+                    else change(ChangeType.ADD_COLUMN, None, UNLISTED)
+                )
+        elif edit.unlisted and not rows and difference(was, now).unlisted:
+            yield change(ChangeType.CHANGE_LOGIC, UNLISTED, UNLISTED)
+        unedited = self.view("unedited").schema
+        moved = [column.key for column in unedited.columns] != [column.key for column in now.columns]
+        if reordered and moved and not (was.rests or now.rests):
+            yield change(ChangeType.REORDER_COLUMNS)
+        if rows:
+            old, new = differing(*(outline.clauses for outline in self._outlines))
+            place = new[0].location if new else self.new.location
+            yield replace(change(ChangeType.CHANGE_ROWS), location=place, old_code=shown(old), new_code=shown(new))
+
+    def _is_retyped(self, before: Column, after: Column) -> bool:
+        """A new type that only comes with a new expression of the same kind is a change of logic."""
+        if before.type == after.type:
+            return False
+        old, new = (self.view(view, expressions_only=True).values.get(before.key) for view in ("was", "now"))
+        if old is None or new is None:
+            return bool(before.type and after.type)
+        (old_core, old_cast), (new_core, new_cast) = _uncast(old), _uncast(new)
+        families = {types.family(before.type), types.family(after.type)}
+        return old_core == new_core or (old_cast and new_cast) or len(families - {""}) > 1
+
+    def _is_rewritten(self, key: str) -> bool:
+        """Another table, or one more branch of a UNION, changes the rows and leaves the expression as it was."""
+        old, new = ({piece.words for piece in outline.behind(key)} for outline in self._outlines)
+        if self._outlines[0].branches != self._outlines[1].branches:
+            return not (old <= new or new <= old)
+        return old != new
+
+    def _column(self, kind: ChangeType, before: Column | None, after: Column | None) -> SchemaChange:
+        old, new = self._outlines
+        pieces: tuple[list[Piece], list[Piece]] = [], []
+        if kind is not ChangeType.RENAME_COLUMN and kind is not ChangeType.ADD_COLUMN and before and after:
+            pieces = differing(old.behind(before.key), new.behind(after.key))
+        column = after or before
+        place = pieces[1][0].location if pieces[1] else new.place(column.key) if column else None
+        retyped = kind is ChangeType.CHANGE_TYPE and before is not None and after is not None
+        return SchemaChange(
+            self.new.name,
+            kind,
+            before.name if before else None,
+            after.name if after else None,
+            (after.type or None) if retyped and after else None,
+            old_type=(before.type or None) if retyped and before else None,
+            location=place or self.new.location,
+            old_code=shown(pieces[0]),
+            new_code=shown(pieces[1]),
+        )
+
+
+def _uncast(root: Value) -> tuple[list[str], bool]:
+    """What a value is made of under any casts around it, and whether there was one."""
+    cores, cast, pending, seen = [], False, [root], set[int]()
+    while pending:
+        value = pending.pop()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if value.inputs and not value.pick and (value.op == "cast" or value.role is Role.IDENTITY):
+            cast |= value.op == "cast"
+            pending += value.inputs
+        else:
+            cores.append(value.fingerprint)
+    return cores, cast

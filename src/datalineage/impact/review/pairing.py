@@ -1,0 +1,156 @@
+"""Which node of the base is which node of the pull request."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from datalineage.engine.plan import Write
+from datalineage.graph.graph import Graph
+from datalineage.graph.names import Names, compatible
+from datalineage.graph.nodes import Node
+
+# A renamed model may read another, which has to be recognised first.
+_MOST_ROUNDS = 8
+
+
+@dataclass(slots=True)
+class Pairing:
+    """`twins` has the base's node for each one that it has. `gone` has the same for names that no longer exist.
+
+    `dropped` are the base's assets that have no successor.
+    """
+
+    base: Graph
+    head: Graph
+    twins: dict[Node, Node] = field(default_factory=dict)
+    gone: dict[Node, Node] = field(default_factory=dict)
+    dropped: list[Node] = field(default_factory=list)
+
+    def old(self, node: Node) -> Node | None:
+        return self.twins.get(node) or self.gone.get(node)
+
+
+def is_built(node: Node) -> bool:
+    """Whether the project's code makes it, rather than only reading or filling it."""
+    if node.declared and node.declared.kind != "source":
+        return True
+    return any(step.defines or getattr(step.statement, "defines", False) for step in node.steps) or bool(node.attached)
+
+
+def has_moved(old: Node, new: Node) -> bool:
+    return bool(old.relation) and not (
+        old.relation and new.relation and compatible(old.relation.keys, new.relation.keys)
+    )
+
+
+def pair(base: Graph, head: Graph) -> Pairing:
+    """Gives each of the base's nodes the id of its successor."""
+    pairing = Pairing(base, head)
+    for new in head.by_id.values():
+        if (old := base.by_id.get(new.id)) and not _is_abandoned(old, new):
+            pairing.twins[new] = old
+    _pair_by(pairing, _same_table)
+    _pair_by(pairing, lambda olds, news: _unique(olds, news, _job_text, _job_text))
+    _pair_by(pairing, lambda olds, news: _same_temporary(pairing))
+    for _ in range(_MOST_ROUNDS):
+        if not _pair_by(pairing, lambda olds, news: _unique(olds, news, _result(base), _result(head))):
+            break
+        _pair_by(pairing, lambda olds, news: _same_temporary(pairing))
+    pairing.dropped = [old for old in _unpaired(pairing)[0] if not old.internal and (old.steps or old.declared)]
+    _find_gone(pairing)
+    return pairing
+
+
+_Pairs = Iterable[tuple[Node, Node]]
+
+
+def _unpaired(pairing: Pairing) -> tuple[list[Node], list[Node]]:
+    taken = set(pairing.twins.values())
+    olds = [node for node in pairing.base.base.order.rank if node not in taken]
+    return olds, [node for node in pairing.head.by_id.values() if node not in pairing.twins]
+
+
+def _pair_by(pairing: Pairing, find: Callable[[list[Node], list[Node]], _Pairs]) -> bool:
+    olds, news = _unpaired(pairing)
+    free, ids = {*olds, *news}, {}
+    for old, new in list(find(olds, news)) if olds and news else ():
+        if old in free and new in free and pairing.base.by_id.get(new.id, old) is old:
+            free -= {old, new}
+            pairing.twins[new], ids[old] = old, new.id
+    if ids:
+        pairing.base.relabel(ids)
+    return bool(ids)
+
+
+def _is_abandoned(old: Node, new: Node) -> bool:
+    """Nothing creates the table any more, and no new code says that it is still there."""
+    texts = {step.code.document.text for step in old.steps}
+    unchanged = all(step.code.document.text in texts for step in new.steps)
+    return is_built(old) and not is_built(new) and new.declared is None and unchanged
+
+
+def _same_table(olds: list[Node], news: list[Node]) -> Iterator[tuple[Node, Node]]:
+    """A table keeps its name in the warehouse when, say, a dbt source is declared for it."""
+    names = Names()
+    for old in olds:
+        if old.relation and not old.internal:
+            names.add(old.relation.keys, old)
+    for new in sorted(news, key=lambda node: not is_built(node)):
+        found = names.match(new.relation.keys)[0] if new.relation and not new.internal else None
+        if found and not _is_abandoned(found, new):
+            yield found, new
+
+
+def _same_temporary(pairing: Pairing) -> Iterator[tuple[Node, Node]]:
+    for new, old in pairing.twins.items():
+        ours = [own for own in new.family[1:] if own not in pairing.twins]
+        theirs = [own for own in old.family[1:] if own.id not in pairing.head.by_id]
+        if len(ours) == len(theirs):
+            yield from zip(theirs, ours, strict=True)
+
+
+_Key = Callable[[Node], Hashable]
+
+
+def _unique(olds: list[Node], news: list[Node], old_key: _Key, new_key: _Key) -> Iterator[tuple[Node, Node]]:
+    groups: dict[Hashable, tuple[list[Node], list[Node]]] = {}
+    for side, (nodes, key) in enumerate(((olds, old_key), (news, new_key))):
+        for node in nodes if side == 0 or groups else ():
+            if not node.internal and node.kind != "test" and (found := key(node)) is not None:
+                groups.setdefault(found, ([], []))[side].append(node)
+    return ((a[0], b[0]) for a, b in groups.values() if len(a) == len(b) == 1)
+
+
+def _job_text(node: Node) -> Hashable:
+    """A job is named after its file, so a moved one is known by its text."""
+    steps = [step for own in node.family for step in own.steps] if node.id.startswith("job:") else []
+    return tuple(step.code.document.text for step in steps) or None
+
+
+def _result(graph: Graph) -> _Key:
+    """A model that returns the very same under another name."""
+    return lambda node: graph.base[node].schema if is_built(node) and node.parents else None
+
+
+def _find_gone(pairing: Pairing) -> None:
+    """Names that are still read, of tables that are no longer made under them."""
+    left = {old for old in pairing.dropped if is_built(old)}
+    left |= {old for new, old in pairing.twins.items() if is_built(old) and is_built(new) and has_moved(old, new)}
+    meant = {
+        name.keys: source
+        for old in left
+        for reader in (old, *pairing.base.children.get(old, ()))
+        for own in reader.family
+        for step in own.steps
+        if isinstance(step.statement, Write)
+        for name, source in zip(step.statement.reads, step.inputs, strict=True)
+        if source in left
+    }
+    names = Names()
+    for old in left:
+        if old.relation:
+            names.add(old.relation.keys, old)
+    for new in _unpaired(pairing)[1] if left else ():
+        if new.relation and not is_built(new) and not new.internal:
+            found = meant.get(new.relation.keys) or names.match(new.relation.keys)[0]
+            if found:
+                pairing.gone[new] = found

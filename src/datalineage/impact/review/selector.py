@@ -1,0 +1,37 @@
+"""The shortest dbt selection that rebuilds a set of nodes, and no others."""
+
+from collections.abc import Collection, Sequence
+
+from datalineage.graph.graph import Graph
+from datalineage.graph.nodes import Node
+from datalineage.graph.order import reachable
+
+_BUILT = ("model", "seed", "snapshot")
+
+
+def selectors(graph: Graph, nodes: Collection[Node], files: Sequence[str]) -> dict[str, str]:
+    """By the folder of each dbt project."""
+    folders = [path.removesuffix("dbt_project.yml") for path in files if path.split("/")[-1] == "dbt_project.yml"]
+    projects: dict[str, list[Node]] = {}
+    for node in graph.base.order.rank:
+        if node in nodes and node.tool == "dbt" and node.kind in (*_BUILT, "test"):
+            folder = max((folder for folder in folders if node.path.startswith(folder)), key=len, default="")
+            projects.setdefault(folder.rstrip("/") or ".", []).append(node)
+    return {folder: _selection(graph, own) for folder, own in sorted(projects.items())}
+
+
+def _selection(graph: Graph, nodes: list[Node]) -> str:
+    wanted = {node for node in nodes if node.kind in _BUILT}
+
+    def children(node: Node) -> list[Node]:
+        return [child for child in graph.children[node] if child.tool == "dbt" and child.kind in _BUILT]
+
+    # `name+` is exact only if nothing else lies below it.
+    edge = [node for node in wanted if not wanted.issuperset(children(node))]
+    partial = reachable(edge, lambda node: (parent for parent in node.parents if parent in wanted))
+    whole = wanted - partial.keys()
+    names = [node.name for node in partial]
+    names += [node.name + "+" * bool(children(node)) for node in whole if whole.isdisjoint(node.parents)]
+    # dbt adds the tests of whatever it builds.
+    names += [node.name for node in nodes if node.kind == "test" and wanted.isdisjoint(node.parents)]
+    return " ".join(sorted(set(names)))

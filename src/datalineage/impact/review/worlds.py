@@ -1,0 +1,125 @@
+"""The two worlds of a pull request. Both are bound on its own graph, so consumers are judged as they stand in it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from datalineage.engine.bind.context import Level, Problem
+from datalineage.engine.dialects import folded
+from datalineage.engine.plan import Write
+from datalineage.engine.schema import Schema, restamp_all
+from datalineage.graph.binding import Bound, Edit
+from datalineage.graph.find import Finder
+from datalineage.graph.graph import problem_gap
+from datalineage.graph.nodes import Node
+from datalineage.graph.world import Located, Outcome
+from datalineage.impact.review.aligning import keeping_identity, listed_like, opened, stored, stored_renames
+from datalineage.impact.review.edits import edited_nodes, is_blind, unread_edits
+from datalineage.impact.review.outcomes import edited_outcome
+from datalineage.impact.review.pairing import Pairing, has_moved, is_built
+from datalineage.impact.review.removals import removals
+from datalineage.models import Gap
+
+
+class Worlds:
+    """In `before`, each edited node has the schema that it had in the base, which is `old`.
+
+    `renames` are those of stored columns. `frozen` nodes keep their old schema, since we cannot tell the new one.
+    `removed` ones are dropped by a statement, and `gaps` are edits whose effect we cannot see.
+    """
+
+    def __init__(self, pairing: Pairing) -> None:
+        self.pairing, base, head = pairing, pairing.base, pairing.head
+        self._finder = Finder(base)
+        self.edited = edited_nodes(pairing)
+        self.gaps = {n: list(unread_edits(pairing, n)) for n in head.assets if n in self.edited}
+        self.removed: dict[Node, Gap] = {}
+        for node, gap, surely in removals(pairing):
+            if surely and node not in pairing.gone:
+                self.removed[node] = gap
+            elif not surely:
+                self.gaps.setdefault(node, []).append(gap)
+        self.renames: dict[Node, dict[str, str]] = {}
+        self.frozen: set[Node] = set()
+
+        order = head.base.order
+        # A cycle is bound as one, so an edit to a member shows in all of them.
+        rebound = [node for component in order.of([*self.edited, *self.removed]) for node in component]
+        paired = {node: old for node in rebound if (old := pairing.old(node))}
+        self.old = base.base.adjusted(
+            {old: partial(self._align_old, node) for node, old in paired.items() if node in pairing.twins}
+        )
+        self.before = head.base.adjusted({node: partial(self._as_it_was, old) for node, old in paired.items()})
+        self.after = self.before.derive({node: self._edit(node) for node in rebound}, self._judge)
+
+    def _as_it_was(self, old: Node, _: Schema | None) -> Schema | None:
+        return self.old[old].schema
+
+    def _align_old(self, new: Node, schema: Schema | None) -> Schema | None:
+        old, bound = self.pairing.twins[new], self.pairing.head.base[new]
+        if schema is None or bound.schema is None:
+            return schema
+        undescribed = bool(schema.rests) and not old.steps
+        if undescribed and (not new.steps or stored(new, bound)):  # Documenting a table does not change it.
+            return opened(new, bound.schema)
+        if is_blind(old) and not is_blind(new):
+            return opened(new, bound.schema)
+        return listed_like(schema, bound.schema, lambda: self._finder.columns_read(old))
+
+    def _edit(self, node: Node) -> Edit:
+        if node in self.pairing.gone or node in self.removed:
+            return lambda schema: None
+        old = self.pairing.twins.get(node)
+        if old and has_moved(old, node) and not (is_built(old) or is_built(node)):  # A source names another table.
+            return lambda schema: restamp_all(schema, "moved")
+        was = old and not any(step.defines and any(step.inputs) for step in old.steps) and stored(old, self.old[old])
+        now = was and stored(node, self.pairing.head.base[node])
+        if was and now and (renames := stored_renames(was, now)):
+            self.renames[node] = renames
+        return lambda schema: keeping_identity(node.id, schema, self.renames[node]) if node in self.renames else schema
+
+    def _judge(self, node: Node, bound: Bound) -> Outcome:
+        if bound.schema is None:
+            return replace(self.before.outcome(node, Bound(None, bound.writes)), doubts=[])
+        if node not in self.edited:
+            return self.before.outcome(node, bound)
+        old, before = self.pairing.twins.get(node), self.before[node]
+        known = self._old_problems(node)
+        outcome = edited_outcome(known, before, bound)
+        outcome.errors += self._missing_functions(node)
+        if old is None or before.schema is None:
+            return outcome
+        if is_blind(node) or any(problem.kind in ("table", "fault", "failure") for _, problem in bound.problems()):
+            if outcome.errors or outcome.doubts or self.gaps.get(node):
+                self.frozen.add(node)
+                bound.schema = before.schema
+        else:
+            was = self.pairing.base.base[old].schema
+            if was and node.steps:
+                bound.schema = listed_like(bound.schema, was, lambda: ())
+        left = {(problem.kind, problem.name) for _, problem in bound.problems()}
+        for step, problem in self.old[old].problems() if not (node.internal or outcome.errors) else ():
+            if problem.kind in ("unseen", "dynamic", "failure") and (problem.kind, problem.name) not in left:
+                gap = problem_gap(step, problem, node)
+                reason = f"the edit removes code that we could not see: {gap.reason}"
+                self.gaps[node].append(replace(gap, path=node.path, line=node.location.line, reason=reason))
+        return outcome
+
+    def _old_problems(self, node: Node) -> list[Located] | None:
+        """Of its whole family, since code may move between a temporary table and the query that reads it."""
+        holders = [own for own in self.edited if not own.internal and node in own.family] if node.internal else [node]
+        olds = [old for holder in holders if (old := self.pairing.twins.get(holder))]
+        if not olds:
+            return None
+        return [entry for old in olds for own in old.family for entry in self.old[own].problems()]
+
+    def _missing_functions(self, node: Node) -> Iterator[Located]:
+        """A function that nobody defines is taken to be the warehouse's own, unless the base defined it."""
+        for step in node.steps:
+            reads = step.statement.reads if isinstance(step.statement, Write) else ()
+            for name, source in zip(reads, step.inputs, strict=False):
+                for old in self.pairing.dropped if source is None else ():
+                    own = old.relation
+                    if own and own.function and folded(own.keys[-1]) == folded(name.keys[-1]):
+                        message = f"it calls {name}, which is gone"
+                        yield step, Problem(Level.ERROR, "table", old.id, (name.start, name.end), message)

@@ -186,25 +186,11 @@ def test_a_catalog_that_is_older_than_the_code_taints_nothing_else(dbt):
     assert dbt.drop("raw.orders.newer") == {"m": "breaking"}
 
 
-def test_files_that_changed_since_dbt_compiled_are_unknown(dbt):
+def test_a_file_that_changed_since_dbt_compiled_is_unknown_without_its_project(dbt):
     dbt.model("m", f"select id from {ORDERS}")
-    dbt.write("dbt_project.yml", "name: shop")
-    dbt.write(".gitignore", "target/")
     dbt.write("models/m.sql", f"select id, note from {ORDERS}")
-    dbt.write("models/new.sql", f"select note from {ORDERS}")
-    dbt.write("macros/cents.sql", "{% macro cents(x) %}{{ x }} / 100{% endmacro %}")
     report = dbt.impact("raw.orders.note")
-    assert verdicts(report) == {"m": "unknown", "new": "unknown"}
-    assert [gap.kind for gap in report.gaps] == ["stale", "uncompiled"]
-
-
-def test_a_project_with_no_manifest_is_unknown_and_says_what_to_run(project):
-    project.write("dbt_project.yml", "name: shop\nmodel-paths: [sql]")
-    project.write("sql/a.sql", f"select id from {ORDERS}")
-    project.write("sql/b.sql", "select id from {{ ref('a') }}")
-    report = project.impact("raw.orders.id")
-    assert verdicts(report) == {"a": "unknown", "b": "unknown"}
-    assert "dbt compile" in report.gaps[0].remedy
+    assert (verdicts(report), [gap.kind for gap in report.gaps]) == ({"m": "unknown"}, ["stale"])
 
 
 def test_two_projects_are_stitched_by_relation(tmp_path):

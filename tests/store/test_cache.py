@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from datalineage.engine.sql import script
-from datalineage.sources import lower
+from datalineage.sources import lower, workers
 
 
 @pytest.fixture
@@ -61,8 +61,8 @@ def test_a_crash_in_a_worker_costs_only_its_file(orders, monkeypatch):
 
     monkeypatch.setattr(script, "lower_sql", crashing)
     monkeypatch.setattr(lower, "_WORTH_WORKERS", 0)
-    monkeypatch.setattr(lower, "_BATCH", 60)
-    monkeypatch.setattr(lower.threading, "active_count", lambda: 1)
+    monkeypatch.setattr(workers, "_BATCH", 60)
+    monkeypatch.setattr(workers.threading, "active_count", lambda: 1)
     orders.sql(*(f"create table mart.{name} as select id from raw.orders" for name in ("a", "poison", "b", "c")))
     assert orders.drop("raw.orders.note") == {
         "mart.poison": "unknown",

@@ -102,7 +102,7 @@ def any_of(versions: Sequence[Column | None]) -> Column | None:
     present = [column for column in versions if column]
     if not present or len(present) < len(versions):
         return None
-    others = sorted({column.fingerprint for column in present[1:]})
+    others = sorted({column.fingerprint for column in present[1:]} - {present[0].fingerprint})
     return restamp(present[0], *others) if others else present[0]
 
 

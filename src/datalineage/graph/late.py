@@ -6,10 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from datalineage.engine import plan
+from datalineage.engine.dialects import Rules, folded
 from datalineage.engine.schema import Schema
 from datalineage.graph.nodes import Node, Remark, Step, remarks_of
 from datalineage.graph.scripts import Draft, play
-from datalineage.sources.protocol import Code, Listing, Template
+from datalineage.sources.protocol import Code, Listing, Rendering, Template
+from datalineage.sources.text import Document
 
 SchemaOf = Callable[[Node], Schema | None]
 
@@ -45,19 +47,28 @@ class Late:
         def listing(uid: str) -> Listing:
             source = self._dependencies.get(uid)
             schema = schema_of(source) if source and source is not self._node else None
-            return Listing(tuple((c.name, c.type) for c in schema.columns), not schema.rests) if schema else Listing()
+            return _listing(schema, source.rules) if source and schema else Listing()
 
         for version in self._versions:
             if all(listing(uid) == answer for uid, answer in version.asked.items()):
                 return version.steps, version.remarks
         asked: dict[str, Listing] = {}
-        rendering = self._template(lambda uid: asked.setdefault(uid, listing(uid)))
+        rendering = self._render(lambda uid: asked.setdefault(uid, listing(uid)))
         steps = [step for code in rendering.code for step in self._steps(code)] + self._others
         remarks = remarks_of(self._node, rendering.unseen, rendering.faults)
         if not self._versions and self._node.declared:  # The first is the world as it stands.
             self._node.declared.unseen = rendering.unseen
         self._versions.append(_Version(asked, steps, remarks))
         return steps, remarks
+
+    def _render(self, listing: Callable[[str], Listing]) -> Rendering:
+        try:
+            return self._template(listing)
+        except Exception as error:  # A fault in one template must cost one asset, not the scan.
+            node = self._node
+            reason = f"filling in its inputs' columns failed ({type(error).__name__})"
+            script = plan.Script((plan.Unread("template", reason, "Check it by hand.", defines=True),))
+            return Rendering([Code(Document(node.path, ""), node.tool, node.rules, script, node.id)])
 
     def _steps(self, code: Code) -> list[Step]:
         assert isinstance(code.body, plan.Script), "a template lowers its own code"
@@ -84,6 +95,13 @@ class Late:
         if found or name.function:
             return found
         return Node(f"table:{'.'.join(name.keys)}", str(name), draft.code.tool, _STAND_IN, draft.code.rules)
+
+
+def _listing(schema: Schema, rules: Rules) -> Listing:
+    """Names as the warehouse would report them, since a template goes on to quote them."""
+    folds = rules.case == "upper"
+    columns = ((c.name.upper() if folds and c.key == folded(c.key) else c.name, c.type) for c in schema.columns)
+    return Listing(tuple(columns), not schema.rests)
 
 
 def _stand_in(node: Node) -> Node:

@@ -215,6 +215,10 @@ class _Stitcher:
             if len(keys) == 1 and (found := self.handles.get(uid, {}).get(folded(keys[0]))):
                 return found
         fitting = [n for n in (*own.depends_on, own) if n.relation and compatible(keys, n.relation.keys)]
+        if not fitting:  # A project's own `ref` or `source` may move a table to another database or schema.
+            alike = [n for n in own.depends_on if n.relation and folded(n.relation.keys[-1]) == folded(keys[-1])]
+            fitting = [n for n in alike if n.relation and compatible(keys[-2:], n.relation.keys)] or alike
+            fitting *= bool(fitting) and not self.tables.ending_in(keys)
         return fitting[0] if len(set(fitting)) == 1 and len(keys) > 1 else None
 
     def _unknown(self, draft: Draft, possible: list[Node]) -> Node:

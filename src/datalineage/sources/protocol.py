@@ -128,9 +128,10 @@ class Findings:
     claimed: set[str] = field(default_factory=set)
     dialects: dict[str, str] = field(default_factory=dict)
 
-    def unreadable(self, path: str, tool: str, rules: Rules, kind: str, reason: str, remedy: str) -> None:
+    def unreadable(self, path: str, tool: str, rules: Rules, kind: str, reason: str, remedy: str, line: int = 1) -> None:
         """A file whose text we never saw may touch anything."""
-        self.code.append(Code(Document(path, ""), tool, rules, Script((Unread(kind, reason, remedy, anything=True),))))
+        unread = Unread(kind, reason, remedy, line - 1, anything=True)
+        self.code.append(Code(Document(path, "\n" * (line - 1)), tool, rules, Script((unread,))))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,6 +21,9 @@ class Settings(msgspec.Struct, frozen=True):
     pii: list[str] = []
     not_pii: list[str] = []
     placeholders: dict[str, str] = {}
+    target: str | None = None
+    vars: dict[str, Any] = {}
+    env: list[str] = []
 
 
 def load_settings(snapshot: Snapshot) -> Settings:

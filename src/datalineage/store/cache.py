@@ -1,4 +1,4 @@
-"""Lowered plans by content hash. Plain data in one file, which can be deleted at any time."""
+"""Lowered plans and rendered templates by content hash. Plain data in one file, which can be deleted at any time."""
 
 import os
 from contextlib import suppress
@@ -9,12 +9,11 @@ from pathlib import Path
 
 import msgspec
 
-from datalineage import engine
 from datalineage._version import __version__
-from datalineage.engine.request import SqlRequest
 
 FOLDER = ".datalineage"
 _DIGEST = 16
+_CODE = (".py", ".sql")
 
 
 def _hash(data: bytes) -> bytes:
@@ -23,9 +22,10 @@ def _hash(data: bytes) -> bytes:
 
 @cache
 def _maker() -> bytes:
-    """Stands for the code that makes plans: ours, and the parser, which is too slow to import and ask."""
-    parser = find_spec("sqlglot")
-    files = [*Path(engine.__file__).parent.rglob("*.py"), *([Path(parser.origin)] if parser and parser.origin else [])]
+    """Stands for the code that makes its entries: ours, and the parsers, which are too slow to import and ask."""
+    ours = Path(__file__).parent.parent
+    files = [file for part in ("engine", "sources/dbt") for file in (ours / part).rglob("*") if file.suffix in _CODE]
+    files += [Path(spec.origin) for name in ("sqlglot", "jinja2", "yaml") if (spec := find_spec(name)) and spec.origin]
     stamps = sorted((file.name, stat.st_size, stat.st_mtime_ns) for file in files if (stat := file.stat()))
     return _hash(repr((__version__, stamps)).encode())
 
@@ -38,20 +38,21 @@ class PlanCache:
         self._used: dict[bytes, bytes] = {}
 
     @staticmethod
-    def key(request: SqlRequest) -> bytes:
+    def key(request: object) -> bytes:
+        """`request` is all that the entry depends on, as plain data."""
         return _hash(msgspec.msgpack.encode(request))
 
     def get(self, key: bytes) -> bytes | None:
         if key in self._stored:
-            self._used[key] = self._stored[key]
-        return self._stored.get(key)
+            self._used.setdefault(key, self._stored[key])
+        return self._used.get(key)
 
     def put(self, key: bytes, plan: bytes) -> None:
         self._used[key] = plan
 
     def save(self) -> None:
         """Keeps what this scan used. A read-only checkout or a full disk only costs time."""
-        if self._used.keys() == self._stored.keys() or self._folder.is_symlink():
+        if self._used == self._stored or self._folder.is_symlink():
             return
         body = msgspec.msgpack.encode(self._used)
         draft = self._folder / f"plans.{os.urandom(6).hex()}.tmp"

@@ -11,6 +11,7 @@ from sqlglot import exp
 from datalineage.engine import plan, types
 from datalineage.engine.dialects import words
 from datalineage.engine.mentions import table_name
+from datalineage.engine.markers import IF_PRESENT
 from datalineage.engine.sql.column_names import default_name, like_pattern, name_filter
 from datalineage.engine.sql.lowering import Lowering, type_text
 from datalineage.engine.sql.parse import UnreadableError
@@ -123,20 +124,21 @@ def _star(
     if not any(args.values()):
         return plan.Star(start, end, qualifier, of)
     ilike = args.get("ilike")
+    excluded = [_named_column(lowering, column) for column in args.get("except_") or ()]
+    required = tuple(ref for ref in excluded if ref.path != (IF_PRESENT,))
+    forgiving = lowering.rules.name == "clickhouse" and "strict" not in lowering.fragment.text.lower()
     return plan.Star(
         start,
         end,
         qualifier,
         of,
-        exclude=tuple(_named_column(lowering, column) for column in args.get("except_") or ()),
+        exclude=required,
         replace=lower_items(lowering, args.get("replace") or ()),
         rename=tuple(
             (_named_column(lowering, a.this), lowering.name(a.args["alias"])) for a in args.get("rename") or ()
         ),
         pattern=f"(?i){like_pattern(ilike.name)}" if ilike else None,
-        lenient=lowering.rules.name == "clickhouse"
-        and not args.get("replace")
-        and "strict" not in lowering.fragment.text.lower(),
+        lenient=len(required) < len(excluded) or (forgiving and not args.get("replace")),
     )
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
+from datalineage.engine.markers import MARKER, as_placeholders
 from datalineage.engine.sql.fragment import Fragment, Replacement
 
 _PLACEHOLDER = re.compile(
@@ -67,16 +68,27 @@ class Placeholders:
         # A name that is given several values has none that we could rely on.
         self.values = {name: values.pop() for name, values in given.items() if len(values) == 1} | dict(configured)
         self.names: list[str] = []
+        self._rendered = False
+
+    @classmethod
+    def left_in(cls, rendered: str) -> "Placeholders":
+        """Rendered text has none to fill in, only the markers that its renderer left."""
+        self = cls("", {})
+        self.names = [name for _, name in MARKER.findall(rendered)] if "__" in rendered else []
+        self._rendered = True
+        return self
 
     def filled(self, fragment: Fragment) -> Fragment:
         return fragment.rewritten([self._replacement(match) for match in _PLACEHOLDER.finditer(fragment.text)])
 
     def restored(self, text: str) -> str:
         """Markers as `${name}`."""
-        return _MARKER.sub(self._restore, text) if self.names else text
+        if not self.names:
+            return text
+        return as_placeholders(text) if self._rendered else _MARKER.sub(self._restore, text)
 
     def marks(self, text: str) -> bool:
-        return bool(self.names and _MARKER.search(text))
+        return bool(self.names and (MARKER if self._rendered else _MARKER).search(text))
 
     def _restore(self, match: re.Match[str]) -> str:
         number = int(match[1])

@@ -58,7 +58,11 @@ class _Script:
         self.rules = dialect(request.dialect)
         self.held: Held = {}
         self.scans_results = self.rules.name == "snowflake" and "result_scan" in request.text.lower()
-        self.placeholders = Placeholders("" if request.rendered else request.text, dict(request.placeholders))
+        self.placeholders = (
+            Placeholders.left_in(request.text)
+            if request.rendered
+            else Placeholders(request.text, dict(request.placeholders))
+        )
 
     def statements(self) -> list[plan.Statement]:
         whole = Fragment(self.request.text)

@@ -1,4 +1,4 @@
-"""dbt projects, read from their compiled artifacts."""
+"""dbt projects, read from their compiled artifacts or rendered from their source."""
 
 from datalineage.sources.dbt.source import DbtSource
 

@@ -29,7 +29,7 @@ class Layout:
     owned: list[str] = field(default_factory=list)
 
     def beside_manifest(self, name: str) -> str:
-        return posixpath.join(posixpath.dirname(self.manifest or ""), name)
+        return posixpath.join(posixpath.dirname(self.manifest or f"{self.root}target/"), name)
 
 
 def discover(project: Project) -> list[Layout]:
@@ -42,8 +42,10 @@ def discover(project: Project) -> list[Layout]:
     for path in dict.fromkeys([*filter(project.snapshot.exists, usual), *installed]):
         if posixpath.basename(path).lower() in _MANIFESTS and path not in taken and _is_manifest(project, path):
             folder = posixpath.dirname(path)
-            root = _folder(posixpath.dirname(folder) if posixpath.basename(folder) == "target" else folder)
-            owned = [_folder(folder, name) for name in ("compiled", "run")] + [root + f"{name}/" for name in _PACKAGES]
+            root = folder_of(posixpath.dirname(folder) if posixpath.basename(folder) == "target" else folder)
+            owned = [folder_of(folder, name) for name in ("compiled", "run")] + [
+                root + f"{name}/" for name in _PACKAGES
+            ]
             layouts.append(Layout(root, path, packages=root + "dbt_packages/", owned=owned))
     return layouts
 
@@ -63,26 +65,26 @@ def _is_manifest(project: Project, path: str) -> bool:
     )
 
 
-def _folder(*parts: str) -> str:
+def folder_of(*parts: str) -> str:
     path = posixpath.normpath(posixpath.join(*parts))
     return "" if path == "." else path + "/"
 
 
 def _layout(project: Project, path: str) -> Layout:
-    import yaml
+    from datalineage.sources.dbt.yamls import YamlError, parse_yaml
 
-    root = _folder(posixpath.dirname(path))
+    root = folder_of(posixpath.dirname(path))
     config: dict[str, Any] = {}
-    with suppress(UnreadableFileError, yaml.YAMLError, RecursionError, ValueError):  # The defaults will do.
-        loaded = yaml.safe_load(decode(project.snapshot.read(path, 2_000_000)))
+    with suppress(UnreadableFileError, YamlError):  # The defaults will do.
+        loaded = parse_yaml(decode(project.snapshot.read(path, 2_000_000)))
         config = loaded if isinstance(loaded, dict) else {}
 
     def folders(key: str, default: list[str]) -> list[str]:
         value = config.get(key)
         given = [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, str)]
-        return [_folder(root, entry) for entry in [e for e in given if "{{" not in e] or default]
+        return [folder_of(root, entry) for entry in [e for e in given if "{{" not in e] or default]
 
-    targets = [*folders("target-path", ["target"]), _folder(root, "target")]
+    targets = [*folders("target-path", ["target"]), folder_of(root, "target")]
     packages = folders("packages-install-path", list(_PACKAGES))
     models = [folder for key, default in _MODEL_PATHS.items() for folder in folders(key, default)]
     others = [folder for key, default in _OTHER_PATHS.items() for folder in folders(key, default)]

@@ -1,6 +1,7 @@
 """Point from compiled SQL back to the line that somebody wrote."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -81,6 +82,35 @@ class Compiled(Document):
                 if match := pattern.search(masked.sub(lambda part: " " * len(part[0]), source.line(number))):
                     return source.at(number, match.start(), len(match[0]))
         return source.at(min(candidates.start, everywhere[-1]), 0, 0)
+
+
+class Rendered(Document):
+    """SQL that we rendered. Each of its `marks` starts a piece: its offset, its offset in the file, its tag's length.
+
+    Plain text has no tag. `shift` is the length of the SQL that we put in front of the first piece.
+    """
+
+    def __init__(self, path: str, text: str, marks: Sequence[tuple[int, int, int]], read: ReadFile, shift: int) -> None:
+        super().__init__(path, text)
+        self._marks, self._read, self._shift = marks, read, shift
+
+    @cached_property
+    def source(self) -> Document:
+        return Document(self.path, self._read(self.path) or "")
+
+    def locate(self, start: int, end: int) -> Location:
+        source, offset, written = self.source, max(start - self._shift, 0), self.text[start:end]
+        number = bisect_right(self._marks, offset, key=lambda mark: mark[0]) - 1
+        begin, origin, length = self._marks[number] if number >= 0 else (offset, 0, 0)
+        at = origin + offset - begin
+        if not length and at <= len(source.text) and source.text.startswith(written, at):
+            return source.locate(at, at + len(written))
+        # The name is an argument of this call, or else of a setting, a variable or a loop, or it is in the macro.
+        word, masked = _word(written), _COMMENT.sub(lambda part: " " * len(part[0]), source.text)
+        found = word.search(masked, origin, origin + length) if written else None
+        if written and not found and "(" not in masked[origin : origin + length]:
+            found = word.search(masked)
+        return source.locate(*found.span()) if found else source.locate(origin, origin + length)
 
 
 class Described(Document):

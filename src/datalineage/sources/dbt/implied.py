@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from datalineage.engine.mentions import table_name
-from datalineage.engine.plan import TableName
 from datalineage.sources.dbt.artifacts import Resource
 from datalineage.sources.protocol import THIS
+
+# What dbt calls an ephemeral model in the SQL that reads it.
+INLINED = "__dbt__cte__"
 
 # The settings that name a table's own columns, for the adapters that act on them.
 _LAYOUT_SETTINGS = {
@@ -21,7 +22,8 @@ _LAYOUT_SETTINGS = {
 }
 _NOT_COLUMNS = ("all", "even", "auto", "tuple()")
 _SEMANTIC_REFERENCE = re.compile(r"""(?:Dimension|Entity)\(\s*\\?['"](\w+)""")
-_SOURCE_CALL = re.compile(r"""\bsource\(\s*['"](\w+)['"]\s*,\s*['"](\w+)['"]""")
+_COLUMN_ARGUMENT = re.compile(r"(?!to_|compare_)\w*(?:column\w*|field|_col|_cols|group_by|partition_by)", re.I)
+_NOT_A_COLUMN = re.compile(r"\w*(?:type|types|type_list|count|regex|pattern)", re.I)
 
 
 def handle(uid: str) -> str:
@@ -107,6 +109,14 @@ def generic_test_sql(resource: Resource) -> str | None:
     return sql if metadata.get("name") in ("not_null", "unique", "accepted_values") else None
 
 
+def named_columns_sql(arguments: Mapping[str, Any], model: str) -> str:
+    """For a generic test whose code we lack: the columns that its arguments name, and the rows that they choose."""
+    named = (key for key in arguments if _COLUMN_ARGUMENT.fullmatch(key) and not _NOT_A_COLUMN.fullmatch(key))
+    columns = [column for key in named for column in strings(arguments[key])]
+    where = "".join(f" where {condition}" for condition in strings(arguments.get("row_condition"))[:1])
+    return f"select dbt_test({', '.join(columns) or 1}) as failed from {model}{where}"
+
+
 def semantic_sql(resource: Resource, everything: Mapping[str, Resource]) -> str | None:
     """A semantic model, metric or saved query as a query on what it depends on."""
     parents = [parent for parent in resource.parents if parent in everything]
@@ -122,7 +132,7 @@ def semantic_sql(resource: Resource, everything: Mapping[str, Resource]) -> str 
 
 def joined_models(metric: Resource, everything: Mapping[str, Resource]) -> list[str]:
     """The semantic models whose dimensions a metric filters or groups by, which dbt does not list."""
-    wanted = _referenced(metric)
+    wanted = referenced(metric)
     return [
         uid
         for uid, model in (everything.items() if wanted else ())
@@ -131,11 +141,7 @@ def joined_models(metric: Resource, everything: Mapping[str, Resource]) -> list[
     ]
 
 
-def sources_named(raw: str) -> tuple[TableName, ...]:
-    return tuple(table_name(f"{source}.{table}") for source, table in _SOURCE_CALL.findall(raw))
-
-
-def _referenced(metric: Resource) -> set[str]:
+def referenced(metric: Resource) -> set[str]:
     named = _SEMANTIC_REFERENCE.findall(repr([metric.filter, metric.type_params, metric.query_params]))
     return {part for name in named for part in name.split("__")}
 
@@ -153,7 +159,7 @@ def _elements(model: Resource) -> list[dict[str, Any]]:
 def _metric_queries(metric: Resource, parents: list[str], everything: Mapping[str, Resource]) -> Iterator[str]:
     params = metric.type_params or {}
     measures = {entry.get("name") for entry in [params.get("measure"), *(params.get("input_measures") or ())] if entry}
-    wanted = _referenced(metric)
+    wanted = referenced(metric)
     for uid in dict.fromkeys([*parents, *joined_models(metric, everything)]):
         parent = everything[uid]
         if parent.resource_type == "metric":

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from datalineage.models import Gap
 from datalineage.sources.dbt.artifacts import Macro, Resource
+from datalineage.sources.dbt.behaviour import hook_words
 from datalineage.sources.dbt.documents import Compiled
-from datalineage.sources.dbt.implied import strings
 from datalineage.sources.protocol import Unseen
 
 _COMMENT = re.compile(r"\{#.*?#\}|--[^\n]*", re.S)
@@ -39,10 +39,7 @@ def unseen_parts(resource: Resource, document: Compiled, macros: Mapping[str, Ma
                 arguments = re.findall(r"['\"]([^'\"]*)['\"]", " ".join(calls))
                 reason = f"dbt compiles only one side of the is_incremental() branch in {name}"
                 yield part(" ".join(branches + arguments), max(raw.find(name), 0), reason)
-    hooks = [
-        sql for key in ("pre-hook", "post-hook", "incremental_predicates") for sql in strings(resource.setting(key))
-    ]
-    if hooks:
+    if hooks := hook_words(resource):
         yield part(" ".join(hooks), max(raw.find("_hook"), 0), "its hooks and predicates are not in the compiled SQL")
 
 

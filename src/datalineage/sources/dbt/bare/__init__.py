@@ -1,0 +1,1 @@
+"""A dbt project read from its own files, with no warehouse and no run of dbt."""

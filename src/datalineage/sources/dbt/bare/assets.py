@@ -1,0 +1,147 @@
+"""Turn a rendered project into assets and code."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from datalineage.engine.fingerprint import digest
+from datalineage.engine.markers import as_placeholders
+from datalineage.engine.plan import Effect
+from datalineage.engine.request import SqlRequest
+from datalineage.models import Gap
+from datalineage.sources.dbt import implied
+from datalineage.sources.dbt.artifacts import Dependencies, Resource
+from datalineage.sources.dbt.bare.site import Site
+from datalineage.sources.dbt.behaviour import behaviour_of, hook_words
+from datalineage.sources.dbt.declare import Declarer
+from datalineage.sources.dbt.documents import Rendered
+from datalineage.sources.dbt.jinja.jobs import Hole, Job, Output, Sql
+from datalineage.sources.lower import lower_all
+from datalineage.sources.protocol import Declared, Listing, Rendering, Unseen
+from datalineage.sources.text import Document
+
+_RUN = ("model", "snapshot", "test", "analysis")
+_QUERY = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+(?:select|with)\b", re.I | re.S)
+_BY_HAND = "Check it by hand."
+_REPAIR = "Repair it, since dbt would refuse it too."
+
+
+def enabled_resources(site: Site) -> dict[str, tuple[Job, Resource]]:
+    """As a manifest would have them. A test goes when something that it reads is disabled."""
+    index, found = site.index, {}
+    for job in filter(index.enabled, index.jobs):
+        output, own = index.output(job), job.resource
+        if own.resource_type == "test" and any(reason.endswith("disabled") for _, reason in output.faults):
+            continue
+        resource = replace(own, config=index.config(job), depends_on=Dependencies([*output.parents, *own.parents]))
+        resource.raw_code = own.raw_code or job.text or " "
+        if place := output.place:
+            parts = (part and as_placeholders(part) for part in (place.database, place.schema, place.identifier))
+            resource.database, resource.schema, resource.alias = parts
+            resource.identifier = resource.identifier and resource.alias
+        uid = job.uid if job.uid not in found or own.test_metadata else f"{job.uid}@{job.path}"
+        found[uid] = job, resource
+    # Those on a file that dbt would not parse are gone with it.
+    return {uid: pair for uid, pair in found.items() if (pair[1].attached_node or uid) in found}
+
+
+class SourceReader:
+    def __init__(self, site: Site, found: dict[str, tuple[Job, Resource]], declarer: Declarer) -> None:
+        self._site, self._found, self._declarer = site, found, declarer
+        self._read = site.files.text
+
+    def read(self) -> None:
+        for uid, (job, resource) in self._found.items():
+            asset = self._declarer.declare(uid, resource, job.path)
+            if asset is None:
+                continue
+            output = self._site.index.output(job)
+            asset.behaviour = behaviour_of(resource, output.hooks)
+            rendering = self._rendering(uid, asset, output)
+            self._declarer.findings.code += rendering.code
+            if output.introspected:
+                asset.template = partial(self._late, uid, asset)
+            else:
+                asset.unseen, asset.faults = [*asset.unseen, *rendering.unseen], rendering.faults
+
+    def _late(self, uid: str, asset: Declared, listing: Callable[[str], Listing]) -> Rendering:
+        ids = self._declarer.ids
+        output = self._site.with_columns(self._found[uid][0], lambda other: listing(ids.get(other, other)))
+        rendering = self._rendering(uid, asset, output)
+        pending = [code for code in rendering.code if isinstance(code.body, SqlRequest)]
+        requests = [code.body for code in pending if isinstance(code.body, SqlRequest)]
+        plans = lower_all(requests, self._site.files.project.cache, lambda done, total: None)
+        for code, script in zip(pending, plans, strict=True):
+            code.body = script
+        return rendering
+
+    def _rendering(self, uid: str, asset: Declared, output: Output) -> Rendering:
+        job, resource = self._found[uid]
+        declarer, holes, kind = self._declarer, list(output.holes), resource.resource_type
+        code = list(declarer.implied_code(resource, asset, None if _in_yaml(job) else resource.raw_code or ""))
+        unreadable = self._site.files.problems.get(job.path) if kind in _RUN else None
+        if unreadable:
+            holes.append(Hole(unreadable[0], "file", unreadable[1], _BY_HAND, "unreadable", wide=True))
+        elif resource.language == "python":
+            content = _python_content(resource.raw_code or "")
+            holes.append(Hole(1, "language", "it is a Python model", _BY_HAND, content, wide=True))
+        elif kind in _RUN:
+            effect: Effect = "define" if kind in ("model", "snapshot") else "result"
+            code[:0] = [declarer.code(asset, self._document(job, resource, sql), effect) for sql in output.variants]
+        for query in output.queries:
+            if _QUERY.match(query.text):  # Its rows steer the template, and dbt stops if it fails.
+                code.append(declarer.code(asset, self._query_document(job, resource, query), "delete"))
+
+        def gap(line: int, kind: str, reason: str, remedy: str) -> Gap:
+            line = declarer.described(resource, job.path, "").locate(0, 0).line if _in_yaml(job) else line
+            return Gap(job.path, line, kind, as_placeholders(reason), remedy)
+
+        faults = [gap(line, "dbt", reason, _REPAIR) for line, reason in self._faults(uid, job, output)]
+        refused = {(fault.line, fault.reason): fault for fault in faults}
+        unseen = []
+        for hole in holes:
+            found = gap(hole.line, hole.kind, hole.reason, hole.remedy)
+            found = refused.get((found.line, found.reason), found)
+            unseen.append(Unseen(frozenset(hole.words), found, hole.content and digest(hole.content)))
+            if hole.wide and kind in _RUN:
+                # Where rendering stopped, it may read tables that we have not seen it ask for.
+                searched = "" if hole.kind == "macro" else hole.content
+                code.append(declarer.unread(asset, found, searched, anything=bool(unreadable)))
+        if words := hook_words(resource, output.hooks):
+            line = job.text.count("\n", 0, max(job.text.find("_hook"), 0)) + 1
+            unseen.append(Unseen(words, gap(line, "uncompiled", "its hooks and predicates are not analysed", _BY_HAND)))
+        return Rendering(code, unseen, faults)
+
+    def _faults(self, uid: str, job: Job, output: Output) -> Iterator[tuple[int, str]]:
+        yield from output.faults
+        if job.uid in self._site.faults:
+            yield 1, self._site.faults[job.uid]
+        if uid != job.uid:
+            yield 1, f"{self._found[job.uid][0].path} defines a {job.resource.resource_type} of the same name"
+
+    def _document(self, job: Job, resource: Resource, sql: Sql) -> Document:
+        text = implied.snapshot_sql(resource, sql.text) if resource.resource_type == "snapshot" else sql.text
+        if _in_yaml(job):
+            return self._declarer.described(resource, job.path, text)
+        return Rendered(job.path, text, sql.marks, self._read, 0 if text is sql.text else text.index("(\n") + 2)
+
+    def _query_document(self, job: Job, resource: Resource, query: Sql) -> Document:
+        text = f"select distinct * from (\n{query.text.strip().rstrip(';')}\n) queried"
+        if _in_yaml(job):
+            return self._declarer.described(resource, job.path, text)
+        *before, line = job.text.split("\n")[: query.marks[0][1]] or [""]
+        return Rendered(job.path, text, [(0, sum(map(len, before)) + len(before), len(line) or 1)], self._read, 0)
+
+
+def _in_yaml(job: Job) -> bool:
+    return job.path.lower().endswith((".yml", ".yaml"))
+
+
+def _python_content(text: str) -> str:
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.unparse(ast.parse(text))
+    return text or "empty"

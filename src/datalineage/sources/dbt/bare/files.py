@@ -1,0 +1,77 @@
+"""Read a project's files once each, and note those that cannot be read."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from datalineage.engine.limits import MAX_SQL_BYTES
+from datalineage.sources.dbt.yamls import YamlError, parse_yaml
+from datalineage.sources.protocol import Project
+from datalineage.sources.settings import path_matcher
+from datalineage.sources.snapshot import UnreadableFileError
+from datalineage.sources.text import decode
+from datalineage.sources.workers import mapped
+
+# Below this many characters, starting workers costs more than it saves.
+_WORTH_WORKERS = 1_000_000
+
+
+class Files:
+    """`problems` has a line and a reason for each file that could not be read or parsed."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.problems: dict[str, tuple[int, str]] = {}
+        self._excluded = path_matcher(project.settings.exclude)
+        self._texts: dict[str, str | None] = {}
+        self._parsed: dict[str, bytes] = {}
+
+    def under(self, folder: str, *suffixes: str) -> list[str]:
+        found = self.project.snapshot.under(folder)
+        return [path for path in found if path.lower().endswith(suffixes) and not self._excluded(path)]
+
+    def text(self, path: str) -> str | None:
+        """With plain line ends, as Jinja would make them."""
+        if path not in self._texts:
+            snapshot, text = self.project.snapshot, None
+            try:
+                text = decode(snapshot.read(path, MAX_SQL_BYTES)) if snapshot.exists(path) else None
+            except UnreadableFileError as error:
+                self.problems[path] = 1, f"the file {error}"
+            if text and "\0" in text:
+                text, self.problems[path] = None, (1, "the file is not text")
+            self._texts[path] = text and text.replace("\r\n", "\n").replace("\r", "\n")
+        return self._texts[path]
+
+    def yaml(self, path: str) -> dict[Any, Any]:
+        """A copy of its own for each caller."""
+        self.parse([path])
+        value, line, problem = msgspec.msgpack.decode(self._parsed[path])
+        if problem:
+            self.problems[path] = line, f"the file {problem}"
+        return value if isinstance(value, dict) else {}
+
+    def parse(self, paths: Iterable[str]) -> None:
+        cache = self.project.cache
+        texts = {path: self.text(path) or "" for path in paths if path not in self._parsed}
+        keys = {path: cache.key(("yaml", text)) for path, text in texts.items()}
+        self._parsed |= {path: found for path, key in keys.items() if (found := cache.get(key))}
+        missing = [path for path in texts if path not in self._parsed]
+        sizes = [len(texts[path]) for path in missing]
+        crashed = msgspec.msgpack.encode((None, 1, "crashed the YAML parser"))
+        parsed = mapped(lambda n: _parse(texts[missing[n]]), sizes, sum(sizes) > _WORTH_WORKERS)
+        for number, data in parsed:
+            self._parsed[missing[number]] = data or crashed
+            cache.put(keys[missing[number]], data or crashed)
+
+
+def _parse(text: str) -> bytes:
+    try:
+        value = parse_yaml(text)
+        problem = "" if isinstance(value, dict | None) else "does not hold a mapping"
+        return msgspec.msgpack.encode((value, 1, problem))
+    except YamlError as error:
+        return msgspec.msgpack.encode((None, error.line, str(error)))
+    except (UnicodeError, OverflowError):
+        return msgspec.msgpack.encode((None, 1, "is not valid YAML"))

@@ -1,0 +1,167 @@
+"""Make assets of a project's resources, whether they come from a manifest or from its files."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from datalineage.engine.dialects import Rules
+from datalineage.engine.limits import MAX_SQL_BYTES
+from datalineage.engine.mentions import unread
+from datalineage.engine.plan import Effect, Script
+from datalineage.engine.request import SqlRequest
+from datalineage.models import Gap
+from datalineage.sources.dbt import describe, implied
+from datalineage.sources.dbt.artifacts import Catalog, Resource, parse, read_bytes
+from datalineage.sources.dbt.discover import Layout
+from datalineage.sources.dbt.documents import Compiled, Described, ReadFile
+from datalineage.sources.dbt.seeds import read_seed
+from datalineage.sources.protocol import Code, Declared, Findings, Project, Unseen
+from datalineage.sources.snapshot import UnreadableFileError
+from datalineage.sources.text import Document
+
+_SEMANTIC = ("semantic_model", "metric", "saved_query")
+
+
+def read_catalog(project: Project, layout: Layout, findings: Findings) -> Catalog | None:
+    for path in filter(project.snapshot.exists, map(layout.beside_manifest, ("catalog.json", "catalog.json.gz"))):
+        try:
+            return parse(read_bytes(project.snapshot, path), Catalog)
+        except UnreadableFileError as error:
+            findings.gaps.append(Gap(path, 1, "catalog", f"the file {error}", "Run `dbt docs generate`."))
+            return Catalog()
+    return None
+
+
+@dataclass
+class Declarer:
+    """One project. `known` holds the assets of those before it, each with whether we have its code."""
+
+    project: Project
+    layout: Layout
+    findings: Findings
+    read_file: ReadFile
+    known: dict[str, tuple[Declared, bool]]
+    resources: Mapping[str, Resource]
+    groups: Mapping[str, Resource]
+    catalog: Catalog
+    rules: Rules
+    guessed: bool
+
+    @cached_property
+    def ids(self) -> dict[str, str]:
+        """Two projects can build one package's models into different schemas."""
+        ids = {}
+        for uid, resource in self.resources.items():
+            earlier, has_code = self.known.get(uid, (None, False))
+            if earlier and (has_code or earlier.kind != "model") and not _is_stub(resource):
+                relation = describe.relation_of(resource)
+                if relation is None or earlier.relation is None or earlier.relation.keys != relation.keys:
+                    ids[uid] = f"{uid}@{self.layout.root.rstrip('/') or self.layout.manifest}"
+        return ids
+
+    def declare(self, uid: str, resource: Resource, path: str) -> Declared | None:
+        """None if another project has it already. Its code is left to the caller."""
+        own_id = self.ids.get(uid, uid)
+        earlier, has_code = self.known.get(own_id, (None, False))
+        if earlier and (has_code or _is_stub(resource)):
+            return None
+        if earlier:
+            self.findings.assets.remove(earlier)
+            self.findings.code[:] = [code for code in self.findings.code if code.asset != own_id]
+        asset = self._asset(uid, resource, path)
+        self.known[own_id] = asset, not _is_stub(resource)
+        self.findings.assets.append(asset)
+        if freshness := implied.freshness_sql(uid, resource):
+            # It is a test, since the source is no worse off when it fails.
+            name, uid = f"freshness_{asset.name}", f"freshness.{asset.id}"
+            test = Declared(id=uid, name=name, tool="dbt", kind="test", path=asset.path, rules=self.rules)
+            test.depends_on, test.document, test.owners = [asset.id], asset.document, asset.owners
+            self.findings.assets.append(test)
+            self.findings.code.append(self.code(test, self.described(resource, path, freshness), "result"))
+        return asset
+
+    def _asset(self, uid: str, resource: Resource, path: str) -> Declared:
+        meta, kind = describe.meta_of(resource), resource.resource_type
+        table = (self.catalog.nodes or {}).get(uid) or (self.catalog.sources or {}).get(uid)
+        handles = [implied.handle(uid)]
+        if resource.setting("materialized") == "ephemeral":
+            names = (resource.name, resource.alias, *describe.synonyms_of(resource))
+            handles += [implied.INLINED + name for name in names if name]
+        if resource.version is not None and resource.version == resource.latest_version:
+            meta = {**meta, "latest_version": True}
+        joined = implied.joined_models(resource, self.resources) if kind in _SEMANTIC else []
+        asset = Declared(
+            id=self.ids.get(uid, uid),
+            name=describe.name_of(resource),
+            tool="dbt",
+            kind=kind.replace("_", " ") or "model",
+            path=path,
+            document=self.described(resource, path, "") if path.lower().endswith("ml") else None,
+            rules=self.rules,
+            relation=describe.relation_of(resource),
+            handles=handles,
+            synonyms=describe.synonyms_of(resource),
+            depends_on=[self.ids.get(parent, parent) for parent in dict.fromkeys([*resource.parents, *joined])],
+            listed=describe.listed_columns(table, self.rules.name),
+            notes=describe.notes_of(resource),
+            description=resource.description or "",
+            owners=describe.owners_of(resource, meta, self.groups),
+            tags=describe.tags_of(resource, meta),
+            meta=meta,
+            opaque=kind == "exposure",
+        )
+        if kind == "seed":
+            self._fill_seed(asset, resource)
+        return asset
+
+    def _fill_seed(self, asset: Declared, resource: Resource) -> None:
+        try:
+            seed = read_seed(self.project.snapshot, asset.path, resource, self.rules)
+            asset.listed, asset.content = asset.listed or seed.columns, seed.content
+        except UnreadableFileError as error:
+            asset.content = str((resource.checksum or {}).get("checksum"))
+            if resource.checksum is None:
+                gap = Gap(asset.path, 1, "file", f"the file {error}", "Load it as a source instead.")
+                asset.unseen = [Unseen(frozenset(), gap, gap.reason)]
+
+    def described(self, resource: Resource, path: str, sql: str) -> Described:
+        """SQL that stands for the resource's entry in a YAML file, to which `name:` entries lead."""
+        trail = [resource.source_name, resource.name]
+        if resource.resource_type == "test":
+            tested = self.resources.get(resource.attached_node or "".join(resource.parents[-1:]))
+            trail = [tested and tested.source_name, tested and tested.name, resource.column_name]
+        return Described(path, sql, [name for name in trail if name], self.read_file)
+
+    def implied_code(self, resource: Resource, asset: Declared, raw: str | None) -> Iterator[Code]:
+        """The reads that its settings imply. `raw` is its own code, if it has a file."""
+        semantic = implied.semantic_sql(resource, self.resources) if resource.resource_type in _SEMANTIC else None
+        parts: list[tuple[str | None, Effect]] = [
+            (semantic, "define"),
+            (implied.key_sql(resource), "delete"),
+            (implied.requirements_sql(resource, self.rules.name), "check"),
+        ]
+        for sql, effect in parts:
+            if sql and raw is not None:
+                yield self.code(asset, Compiled(asset.path, sql, raw, self.read_file), effect)
+            elif sql:
+                yield self.code(asset, self.described(resource, asset.path, sql), effect)
+
+    def code(self, asset: Declared, document: Document, effect: Effect) -> Code:
+        if len(document.text) > MAX_SQL_BYTES:
+            reason = f"its SQL is larger than the limit of {MAX_SQL_BYTES // 1_000_000} MB"
+            return self.unread(asset, Gap(asset.path, 1, "limit", reason, "Split it into smaller models."))
+        request = SqlRequest(document.text, self.rules.name, True, self.guessed, inlined=implied.INLINED)
+        return Code(document, "dbt", self.rules, request, asset.id, effect)
+
+    def unread(self, asset: Declared, gap: Gap, searched: str = "", anything: bool = False) -> Code:
+        """Stands for code that may read anything of its dependencies, and of the tables named in `searched`."""
+        found = unread(searched, gap.kind, gap.reason, gap.remedy, gap.line - 1, anything)
+        script = Script((replace(found, reads=(), defines=gap.kind != "stale"),))
+        return Code(Document(gap.path, "\n" * (gap.line - 1)), "dbt", self.rules, script, asset.id)
+
+
+def _is_stub(resource: Resource) -> bool:
+    """A manifest has another project's model without its code."""
+    return resource.resource_type == "model" and not resource.raw_code

@@ -1,0 +1,141 @@
+"""Stands in for the warehouse. Columns come from the schemas that we inferred, and the rest is unknown."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+from datalineage.engine.dialects import Rules
+from datalineage.sources.dbt.jinja.frozen import Frozen
+from datalineage.sources.dbt.jinja.jobs import Place, Sql
+from datalineage.sources.dbt.jinja.relations import Column, Relation, quote_mark
+from datalineage.sources.dbt.jinja.run import INCREMENTAL, Run, words_of
+from datalineage.sources.dbt.jinja.unknown import Unknown
+from datalineage.sources.protocol import Listing
+
+_BY_HAND = "Check that part by hand."
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+
+
+def relation_at(place: Place, rules: Rules) -> Relation:
+    parts = (place.database, place.schema, place.identifier)
+    return Relation(*parts, place.type, quote_mark(rules), place.quoted, _uid=place.uid)
+
+
+class Adapter:
+    def __init__(self, run: Run, rules: Rules, dispatch: Callable[..., Any]) -> None:
+        self._run, self._rules, self._mark = run, rules, quote_mark(rules)
+        self.dispatch = dispatch
+        self.Relation = SimpleNamespace(create=self._create)
+        self.Column = SimpleNamespace(create=self._column, translate_type=str, numeric_type=_numeric_type)
+
+    def __getitem__(self, name: str) -> Callable[..., Unknown]:
+        """Any method that we do not have."""
+
+        def call(*args: Any, **kwargs: Any) -> Unknown:
+            content = f"adapter.{name}{args}{kwargs}"
+            self._run.hole("warehouse", f"adapter.{name} needs the warehouse", _BY_HAND, content, words_of(content))
+            return self._run.unknown(f"adapter_{name}")
+
+        return call
+
+    def type(self) -> str:
+        return str(self._run.ask("target")["type"])
+
+    def quote(self, identifier: Any) -> str:
+        return f"{self._mark}{identifier}{self._mark}"
+
+    def quote_as_configured(self, identifier: Any, key: str) -> str:
+        quoted = dict(zip(("database", "schema", "identifier"), self._run.ask("quoting"), strict=True))
+        return self.quote(identifier) if quoted.get(key) else str(identifier)
+
+    def check_schema_exists(self, *args: Any, **kwargs: Any) -> bool:
+        return True
+
+    def get_relation(self, database: Any = None, schema: Any = None, identifier: Any = None) -> Relation | None:
+        """Any table is taken to exist, but the model's own does not until it has run once."""
+        relation = self._create(database, schema, identifier, "table")
+        own: Place | None = self._run.ask("place", self._run.job.uid)
+        if own and relation_at(own, self._rules).matches(None, schema, identifier):
+            return relation_at(own, self._rules) if self._run.decide(INCREMENTAL) else None
+        return relation
+
+    def get_columns_in_relation(self, relation: Any) -> list[Column]:
+        columns, complete = self._columns(relation)
+        if complete:
+            return columns
+        name = relation.identifier if isinstance(relation, Relation) else relation
+        reason = f"it loops over the columns of {name}, which are not all known"
+        remedy = "Add a catalog.json, or name the columns in the model that first selects them."
+        self._run.hole("introspection", reason, remedy, str(name))
+        return [*columns, self._column(self._run.unknown(f"column_of_{name}"))]
+
+    def get_missing_columns(self, from_relation: Any, to_relation: Any) -> list[Column]:
+        present = {str(column.name) for column in self.get_columns_in_relation(to_relation)}
+        return [column for column in self.get_columns_in_relation(from_relation) if str(column.name) not in present]
+
+    def execute(self, sql: Any, *args: Any, **kwargs: Any) -> Unknown:
+        text = " ".join(_COMMENT.sub(" ", str(sql)).split())
+        self._run.hole("warehouse", "it queries the warehouse while dbt compiles it", _BY_HAND, text, words_of(text))
+        self._run.queries.append(Sql(str(sql), ((0, self._run.line(), 0),)))
+        return self._run.unknown(f"query_{len(self._run.queries)}")
+
+    def _columns(self, relation: Any) -> tuple[list[Column], bool]:
+        uid = None
+        if isinstance(relation, Relation):
+            uid = relation._uid or self._run.ask("named", str(relation.schema), str(relation.identifier))
+        elif isinstance(relation, str):
+            *_, schema, identifier = ["", *re.sub(r'["`\s]', "", str(relation)).split(".")]
+            uid = self._run.ask("named", schema, identifier)
+        listing = Listing()
+        if uid and uid != self._run.job.uid and not self._run.in_hook:
+            self._run.parents[uid] = self._run.introspected[uid] = None
+            listing = self._run.listing(uid)
+        return [self._column(name, type_) for name, type_ in listing.columns], listing.complete
+
+    def _column(self, name: Any, dtype: Any = "") -> Column:
+        return Column(name, dtype or self._run.unknown("type", opaque=True), _mark=self._mark)
+
+    def _create(
+        self, database: Any = None, schema: Any = None, identifier: Any = None, type: Any = None, **others: Any
+    ) -> Relation:
+        relation = Relation(database, schema, identifier, type, self._mark, self._run.ask("quoting"))
+        return relation.quote(**others["quote_policy"]) if others.get("quote_policy") else relation
+
+
+def _numeric_type(dtype: str, precision: Any = None, scale: Any = None) -> str:
+    return dtype if precision is None or scale is None else f"{dtype}({precision},{scale})"
+
+
+def warehouse_names(run: Run, adapter: Adapter) -> dict[str, Any]:
+    """The names in dbt's context that go through the adapter."""
+
+    def statement(name: Any = None, *args: Any, caller: Callable[[], str], **kwargs: Any) -> str:
+        run.results[str(name)] = adapter.execute(caller())
+        return ""
+
+    def load_relation(relation: Any) -> Any:
+        if not isinstance(relation, Relation):
+            return relation
+        found = adapter.get_relation(relation.database, relation.schema, relation.identifier)
+        return found and replace(relation, type=relation.type or "table")
+
+    def known_columns(relation: Any) -> Frozen:
+        columns, complete = adapter._columns(relation)
+        return Frozen(columns=columns, complete=complete)
+
+    return {
+        "adapter": adapter,
+        "api": SimpleNamespace(Relation=adapter.Relation, Column=adapter.Column),
+        "run_query": adapter.execute,
+        "statement": statement,
+        "load_result": lambda name: run.results.get(str(name)),
+        "load_relation": load_relation,
+        "load_cached_relation": load_relation,
+        "get_columns_in_relation": adapter.get_columns_in_relation,
+        "is_incremental": lambda: run.settings.get("materialized") == "incremental" and run.decide(INCREMENTAL),
+        "should_full_refresh": lambda: False,
+        # For our own macros, which can often do without the whole list.
+        "_known_columns": known_columns,
+    }

@@ -54,6 +54,22 @@ def orders(project):
 
 
 @pytest.fixture
+def pull(project):
+    """A branch that drops a column which one of two marts reads."""
+    project.write("sql/schema.sql", "create table raw.orders (id int, status text, note text);")
+    project.write("sql/stg.sql", "create view stg.orders as select id, status, note from raw.orders")
+    project.write("sql/notes.sql", "create table mart.notes as\nselect note from stg.orders")
+    project.write("sql/ids.sql", "create table mart.ids as select id from stg.orders")
+    project.git("init", "--initial-branch=main")
+    project.git("add", ".")
+    project.git("commit", "-m", "Start")
+    project.git("checkout", "-b", "tidy")
+    project.write("sql/stg.sql", "create view stg.orders as select id, status from raw.orders")
+    project.git("commit", "-am", "Drop the note")
+    return project
+
+
+@pytest.fixture
 def dbt(tmp_path):
     shop = Dbt(tmp_path)
     shop.source("orders", "id integer, customer_id integer, status text, amount integer, note text")

@@ -11,26 +11,9 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from datalineage.cli import main
 from datalineage.cli.commands import app
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def run(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "100")
-
-    def invoke(*args, code=0):
-        monkeypatch.setattr(sys, "argv", ["datalineage", *args])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        assert stop.value.code == code, err
-        return out if code == 0 else err
-
-    return invoke
 
 
 @pytest.fixture
@@ -99,12 +82,24 @@ def test_each_flag_is_its_change(example, flags, heading):
         (["impact", "raw.orders", "--rename", "id"], "write it as --rename OLD=NEW."),
         (["impact", "raw.orders", "--drop", "id", "--drop", "status"], "give one change at a time"),
         (["scan", "--project", "nowhere"], "nowhere is not a folder"),
+        (["scan", "--vars", "days=7"], "--vars takes a YAML or JSON mapping"),
+        (["ls", "--vars", "{days:7}"], "--vars takes a YAML or JSON mapping"),
+        (["scan", "--env", "SCHEMA=prod"], "--env takes a variable's name"),
+        (["review", "--fail-on", "safe"], "--fail-on does not take 'safe'"),
+        (["review", "--save", "out.sarif"], "write it as --save sarif=report.sarif"),
+        (["review", "--description", "nowhere"], "--description takes a file"),
+        (["review", "--comment"], "--comment needs the variables of a GitHub Actions or GitLab CI job"),
     ],
 )
 def test_wrong_usage_is_one_line_and_exit_2(example, args, message):
     error = example(*args, code=2)
     assert error.startswith(f"error: {message}")
     assert error.count("\n") == 1
+
+
+def test_impact_has_the_gate_too(example):
+    assert "tripped by mart.blocked_buyers, " in example("impact", "raw.orders", "--fail-on", "breaking", code=1)
+    example("impact", "raw.orders", "--add", "fresh", "--fail-on", "breaking")
 
 
 def test_lineage_is_a_tree_or_a_diagram(example):

@@ -85,7 +85,8 @@ def review(
     for kind, path in files:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(rendered(report, gate, kind, everything) + "\n", "utf-8", "replace")
-    exit_by(gate, "If this is intended, add this line to the pull request's description:")
+    here = "" if host or description else "name them with --acknowledge. In CI, "
+    exit_by(gate, f"If this is intended, {here}add this line to the pull request's description:")
 
 
 def _destination(entry: str) -> tuple[ReportFormat, Path]:

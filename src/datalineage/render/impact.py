@@ -34,8 +34,9 @@ _INDENT = " " * 10
 
 
 def impact_lines(report: ImpactReport, width: int, everything: bool = False) -> Iterator[Text]:
-    if changes.is_clean(report) and not (everything and report.changes):
-        yield Text(clean(changes.clean_line(report)), "magenta" if report.gaps else "green")
+    if changes.is_clean(report) and not everything:
+        hint = " --all shows what was assumed." * bool(report.assumptions)
+        yield Text.assemble((clean(changes.clean_line(report)), "magenta" if report.gaps else "green"), (hint, "dim"))
         return
     title = f"{count(len(report.changes), 'change')} since {changes.base_name(report)}" if report.base else ""
     title, severity = clean(title or "; ".join(map(str, report.changes))), f"severity {report.severity.upper()}"
@@ -47,7 +48,7 @@ def impact_lines(report: ImpactReport, width: int, everything: bool = False) -> 
         tests = sum(item.kind == "test" for item in (*report.all_affected, *report.ruled_out))
         ending = f"of {total:,} downstream" + f" ({count(tests, 'test')} among them)" * bool(tests)
         yield Text("   ").join([*counts, Text(ending)])
-    else:
+    elif report.changes:
         yield Text("Nothing in this project reads it.")
 
     if report.base and report.changes:

@@ -63,7 +63,7 @@ def to_markdown(
     limit: int = maxsize,
 ) -> str:
     """`limit` is in bytes. Lists get shorter until the whole fits; the counts always stay."""
-    if changes.is_clean(report) and not (everything and report.changes) and not (gate and gate.tripped):
+    if changes.is_clean(report) and not everything and not (gate and gate.tripped):
         return f"{'⚪' if report.gaps else '🟢'} **DataLineage:** {changes.clean_line(report, code)}"
     for room in (_EVERYTHING,) * everything + _ROOMS:
         page = "\n\n".join(_Page(report, gate, link, room).parts())

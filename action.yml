@@ -1,0 +1,108 @@
+name: DataLineage review
+description: Say what a pull request breaks in your SQL and dbt models, with no warehouse and no dbt run.
+branding:
+  icon: git-pull-request
+  color: blue
+
+inputs:
+  project:
+    description: The folder that holds the SQL files or dbt projects.
+    default: .
+  base:
+    description: The ref to compare with. By default, the branch that the pull request targets.
+    default: ""
+  fail-on:
+    description: Fail at breaking, indirect or unknown, or from a severity (low, medium, high, critical). Off by default.
+    default: ""
+  dialect:
+    description: The dialect of plain SQL files. Detected by default.
+    default: ""
+  target:
+    description: The dbt target. By default, a production one.
+    default: ""
+  vars:
+    description: dbt vars, as a YAML mapping.
+    default: ""
+  env:
+    description: Names of the environment variables that dbt's env_var may read. Never name a secret.
+    default: ""
+  comment:
+    description: Whether to keep a comment on the pull request.
+    default: "true"
+  token:
+    description: A token that may write to pull requests.
+    default: ${{ github.token }}
+
+outputs:
+  json:
+    description: The path of the report as JSON.
+    value: ${{ steps.review.outputs.json }}
+  sarif:
+    description: The path of the report as SARIF.
+    value: ${{ steps.review.outputs.sarif }}
+  markdown:
+    description: The path of the report as Markdown.
+    value: ${{ steps.review.outputs.markdown }}
+
+# Values reach the shell through the environment only, so that none can be read as code.
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    - name: Install DataLineage
+      id: install
+      shell: bash
+      working-directory: ${{ runner.temp }}
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        # -I, and a folder outside the checkout: a pull request may hold its own venv.py or pip.py.
+        home=$(mktemp -d "$RUNNER_TEMP/datalineage.XXXXXX")
+        "$PYTHON" -I -m venv "$home"
+        "$home/bin/python" -I -m pip install --quiet --disable-pip-version-check \
+          --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
+        echo "home=$home" >> "$GITHUB_OUTPUT"
+
+    - name: Fetch the history
+      shell: bash
+      run: |
+        # Only at the top: a pull request can make a subfolder look like a repository, with its own configuration.
+        # If this fails, the review says what is missing and how to get it.
+        if [ "$(git rev-parse --is-shallow-repository 2>/dev/null)" = true ]; then
+          git fetch --quiet --no-tags --no-recurse-submodules --unshallow origin \
+            '+refs/heads/*:refs/remotes/origin/*' "$(git rev-parse HEAD)" || true
+        fi
+
+    - name: Review
+      id: review
+      shell: bash
+      env:
+        DATALINEAGE_HOME: ${{ steps.install.outputs.home }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_PROJECT: ${{ inputs.project }}
+        INPUT_BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_DIALECT: ${{ inputs.dialect }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_VARS: ${{ inputs.vars }}
+        INPUT_ENV: ${{ inputs.env }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+      run: |
+        options=(
+          "--project=$INPUT_PROJECT" "--base=${INPUT_BASE:-${GITHUB_BASE_REF:+refs/remotes/origin/$GITHUB_BASE_REF}}"
+          "--fail-on=$INPUT_FAIL_ON" "--dialect=$INPUT_DIALECT" "--target=$INPUT_TARGET"
+          "--vars=$INPUT_VARS" "--env=$INPUT_ENV" --annotate
+        )
+        if [ "$INPUT_COMMENT" = true ] && [ -n "${GITHUB_BASE_REF:-}" ]; then
+          options+=(--comment)
+        fi
+        for format in json sarif markdown; do
+          options+=("--save=$format=$DATALINEAGE_HOME/report.$format")
+          echo "$format=$DATALINEAGE_HOME/report.$format" >> "$GITHUB_OUTPUT"
+        done
+        "$DATALINEAGE_HOME/bin/python" -I -m datalineage review "${options[@]}"

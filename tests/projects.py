@@ -57,6 +57,27 @@ class Project:
         identity = ["-c", f"user.name={author}", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
         subprocess.run(["git", "-C", self.root, *identity, *args], check=True, capture_output=True)
 
+    def commit(self, files=None):
+        """Starts the repository if need be. A file whose content is None is deleted."""
+        self.edit(files or {})
+        if not (self.root / ".git").exists():
+            self.git("init", "--initial-branch=main")
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "-m", "Edit")
+
+    def edit(self, files):
+        for path, content in files.items():
+            if content is None:
+                (self.root / path).unlink(missing_ok=True)
+            else:
+                self.write(path, content)
+
+    def review(self, files):
+        """Each file is its content, or a list of that before and after."""
+        self.commit({path: own[0] if isinstance(own, list) else own for path, own in files.items()})
+        self.edit({path: own[1] for path, own in files.items() if isinstance(own, list)})
+        return self.client.review("HEAD")
+
 
 class Dbt(Project):
     """`{{ ref('x') }}` and `{{ source('raw', 'x') }}` are compiled; any other Jinja needs `compiled=`."""

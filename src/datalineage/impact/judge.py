@@ -29,15 +29,16 @@ class Finding:
 class Subject:
     """What is being judged. `targets` are the changed assets, each with the part of its difference that it inherits.
 
-    A pull request has more. `edited` nodes have other code than in the base, and `shown` ones are listed even
-    if nothing comes of that. `new` ones had none. `doubts` come from comparing the code, and `lost` has the
+    A proposal has one, which is `given`: taken to be changed, whatever else happens. A pull request has more.
+    `edited` nodes have other code than in the base, and `shown` ones are listed even
+    if nothing comes of that. `doubts` come from comparing the code, and `lost` has the
     dropped asset that a consumer had as an input.
     """
 
     targets: Mapping[Node, Difference]
+    given: Node | None = None
     edited: Collection[Node] = ()
     shown: Collection[Node] = ()
-    new: Collection[Node] = ()
     doubts: Mapping[Node, list[Doubt]] = field(default_factory=dict)
     lost: Mapping[Node, Node] = field(default_factory=dict)
 
@@ -54,14 +55,15 @@ class Judgement:
         return node in self.subject.targets
 
 
-def differences_between(before: World, after: World, new: Collection[Node] = ()) -> dict[Node, Difference]:
+def differences_between(before: World, after: World) -> dict[Node, Difference]:
     changes = ((node, difference(before[node].schema, after[node].schema)) for node in after.outcomes)
-    return {node: found for node, found in changes if found and not node.internal and node not in new}
+    return {node: found for node, found in changes if found and not node.internal}
 
 
-def judge(graph: Graph, before: World, after: World, subject: Subject) -> Judgement:
+def judge(
+    graph: Graph, before: World, after: World, differences: dict[Node, Difference], subject: Subject
+) -> Judgement:
     targets = subject.targets
-    differences = differences_between(before, after, subject.new)
     errors = {
         node: found
         for node in graph.assets
@@ -88,8 +90,7 @@ def judge(graph: Graph, before: World, after: World, subject: Subject) -> Judgem
     for node, whole in differences.items():
         if (own := targets.get(node, whole)).matters and node not in findings:
             findings[node] = Finding(Verdict.INDIRECT, cause_of(node), difference=own)
-    # A proposed change is taken to be made. An edited asset still has to be built.
-    given = [node for node in targets if node not in subject.edited]
+    given = subject.given
     _mark_below(graph, broken, findings, Verdict.INDIRECT, given, both=False)
     for node in downstream:  # A dashboard shows other rows whichever columns it uses.
         moved = next((p for p in node.parents if p in differences and differences[p].rows), None)
@@ -119,7 +120,7 @@ def judge(graph: Graph, before: World, after: World, subject: Subject) -> Judgem
     return Judgement(before, after, subject, differences, consumers)
 
 
-def _mark_written(graph: Graph, findings: dict[Node, Finding], given: list[Node]) -> None:
+def _mark_written(graph: Graph, findings: dict[Node, Finding], given: Node | None) -> None:
     """What is written under a name that we could not settle may land in any of the tables that it fits."""
     gaps = {node: name_gap(node) for node in graph.assets if node.may_be and node.steps}
     waiting = {node: gap for node, gap in gaps.items() if gap and not graph.waived(gap.path)}
@@ -131,7 +132,7 @@ def _mark_written(graph: Graph, findings: dict[Node, Finding], given: list[Node]
 
     while writer := next(filter(disturbed, waiting), None):
         gap = waiting.pop(writer)
-        tables = [table for table in writer.may_be if not table.internal and table not in given]
+        tables = [table for table in writer.may_be if not table.internal and table is not given]
         for table in tables:
             doubt = Doubt(replace(gap, asset=table.name), writer)
             findings.setdefault(table, Finding(Verdict.UNKNOWN, writer)).doubts.append(doubt)
@@ -139,14 +140,14 @@ def _mark_written(graph: Graph, findings: dict[Node, Finding], given: list[Node]
 
 
 def _mark_below(
-    graph: Graph, starts: list[Node], findings: dict[Node, Finding], verdict: Verdict, given: list[Node], both: bool
+    graph: Graph, starts: list[Node], findings: dict[Node, Finding], verdict: Verdict, given: Node | None, both: bool
 ) -> None:
     """Whatever sits below an asset that does not get built is not built either. `both` follows possible edges too."""
     origins: dict[Node, Node] = {}
     following = reachable(starts, lambda n: (*graph.children[n], *(graph.possible_children[n] if both else ())))
     for node, parent in following.items():
         origins[node] = origins[parent] if parent else node
-        if parent is None or node in given:
+        if parent is None or node is given:
             continue
         finding = findings.setdefault(node, Finding(verdict, parent))
         if finding.verdict is verdict and not finding.doubts:

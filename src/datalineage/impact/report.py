@@ -8,7 +8,7 @@ from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
 from datalineage.impact import severity
 from datalineage.impact.explain import explain, some
-from datalineage.impact.judge import Judgement, Subject, judge
+from datalineage.impact.judge import Judgement, Subject, differences_between, judge
 from datalineage.impact.proposal import Proposal
 from datalineage.models import AffectedAsset, Gap, ImpactReport, Location, SchemaChange, SeverityFactor, Verdict
 
@@ -16,7 +16,8 @@ from datalineage.models import AffectedAsset, Gap, ImpactReport, Location, Schem
 def assess(graph: Graph, facts: Facts, proposal: Proposal) -> ImpactReport:
     target = proposal.node
     before = graph.base.assuming({target: proposal.assumed}) if proposal.assumed else graph.base
-    judgement = judge(graph, before, before.after({target: proposal.edit}), Subject(targets={target: Difference()}))
+    after, subject = before.after({target: proposal.edit}), Subject(targets={target: Difference()}, given=target)
+    judgement = judge(graph, before, after, differences_between(before, after), subject)
     return report(graph, facts, judgement, [proposal.change], proposal.notes)
 
 
@@ -92,15 +93,9 @@ def _unread_file(gap: Gap) -> AffectedAsset:
 
 
 def _path(judgement: Judgement, node: Node) -> list[str]:
-    path: dict[Node, None] = {}
+    given, path = judgement.subject.given, dict[Node, None]()
     cause = judgement.findings[node].cause
-    while cause is not None and cause not in path and cause is not node:
+    while cause is not None and cause is not given and cause not in path and cause is not node:
         path[cause] = None
-        last = cause not in judgement.findings or (judgement.is_target(cause) and cause not in judgement.subject.edited)
-        cause = None if last else judgement.findings[cause].cause
-    names = [step.name for step in reversed(path)]
-    if judgement.subject.edited:
-        return names
-    # A proposal has one target, where every path starts.
-    target = next(iter(judgement.subject.targets))
-    return [target.name] if node is target else [target.name] * (target not in path) + names
+        cause = judgement.findings[cause].cause if cause in judgement.findings else None
+    return [step.name for step in (given, *reversed(path)) if step]

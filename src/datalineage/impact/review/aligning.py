@@ -21,22 +21,37 @@ def listed_like(schema: Schema, other: Schema, read: Callable[[], Collection[str
     """Lists the columns under a star that the `other` side spells out, leaves out, or no longer has for its readers."""
     if not schema.rests:
         return schema
-    hidden = {key for rest in other.rests for key in rest.hidden if not any(other.unlisted(key))}
+    left_out = (key for rest in other.rests for key in (*rest.hidden, *dict(rest.edits)))
+    hidden = {key for key in left_out if not any(other.unlisted(key))}
     used = set() if other.rests else set(read())
     prints = {column.fingerprint for column in other.columns}
     columns = list(schema.columns)
     for key in dict.fromkeys([*(column.key for column in other.columns), *sorted(hidden | used)]):
-        holders = [rest for rest in schema.rests if key not in rest.hidden and rest.column(key)]
+        holders = [(rest, held) for rest in schema.rests if key not in rest.hidden and (held := rest.column(key))]
         if not holders or any(folded(column.key) == folded(key) for column in columns):
             continue
-        picks = [mix("pick", rest.fingerprint, key) for rest in holders]
-        same = next((pick for pick in picks if pick in prints), None)
+        # As a query selects it, or as an ALTER renames it.
+        picks = [
+            held.fingerprint if key in dict(rest.edits) else mix("pick", rest.fingerprint, key)
+            for rest, held in holders
+        ]
+        same = next((pick for pick in (*picks, *(held.fingerprint for _, held in holders)) if pick in prints), None)
         if same or key in hidden or folded(key) in used:
             theirs = other.column(key)
             columns.append(Column(key, theirs.name if theirs else folded(key), "", same or picks[0]))
     added = {column.key for column in columns[len(schema.columns) :]}
     rests = tuple(replace(rest, hidden=rest.hidden | added) for rest in schema.rests)
     return Schema(tuple(columns), rests, schema.rows) if added else schema
+
+
+def with_edits_listed(schema: Schema) -> Schema:
+    """Lists the columns under a star that an ALTER has changed."""
+    edited = {key: column for rest in schema.rests for key, column in rest.edits if column and not schema.column(key)}
+    rests = tuple(
+        replace(rest, hidden=rest.hidden | edited.keys(), edits=tuple(e for e in rest.edits if e[0] not in edited))
+        for rest in schema.rests
+    )
+    return Schema((*schema.columns, *edited.values()), rests, schema.rows)
 
 
 def stored(node: Node, bound: Bound) -> Schema | None:

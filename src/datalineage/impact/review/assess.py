@@ -9,7 +9,7 @@ from datalineage.graph.find import Finder
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
 from datalineage.impact.doubts import Doubt
-from datalineage.impact.judge import Subject, differences_between, judge
+from datalineage.impact.judge import Subject, judge
 from datalineage.impact.report import report
 from datalineage.impact.review.changes import UNLISTED, Classifier
 from datalineage.impact.review.edits import statements
@@ -26,26 +26,33 @@ def assess(base: Graph, head: Graph, owners: FileOwners, files: Sequence[str], g
     worlds = Worlds(pairing)
     edited = [node for node in head.assets if node in worlds.edited]
     new = {node for node in edited if not pairing.old(node)}
-    differences = differences_between(worlds.before, worlds.after, new)
+    differences = {node: found for node, found in worlds.differences().items() if node not in new}
     own = {node: found for node, found in Classifier(worlds, differences).changes().items() if found}
     for node in edited:
         # Whatever else made it differ, such as a source that names another table, gives it other rows.
         unexplained = differences.keys().isdisjoint(node.parents) and node not in own and node in pairing.twins
-        if unexplained and (found := differences.get(node)) and (found.rows or found.changed) and not found.gone:
+        if (
+            unexplained
+            and not (worlds.is_first_seen(node) and is_built(node))
+            and (found := differences.get(node))
+            and (found.rows or found.changed)
+            and not found.gone
+        ):
             own[node] = [SchemaChange(node.name, ChangeType.CHANGE_ROWS, location=node.location)]
 
     targets = {node: _inherited(node, changes, differences) for node, changes in own.items() if node.kind != "test"}
     targets |= {node: Difference() for node in (*pairing.gone, *worlds.removed, *edited) if node not in pairing.twins}
     targets |= {node: Difference() for node in worlds.removed}
+    targets |= {
+        node: Difference() for node in edited if node not in targets and worlds.is_first_seen(node) and node.steps
+    }
     targets = {n: found for n, found in targets.items() if n not in new or (n.kind != "test" and _is_asset(n))}
     shown = [n for n in edited if n not in targets and n in pairing.twins and _is_rewritten(pairing.twins[n], n)]
     doubts = {node: [Doubt(gap, None) for gap in found] for node, found in worlds.gaps.items() if found}
     for node, doubt in _doubts(pairing):
         doubts.setdefault(node, []).append(doubt)
-    subject = Subject(
-        targets=targets, edited=worlds.edited, shown=shown, new=new, doubts=doubts, lost=_lost(pairing, worlds)
-    )
-    judgement = judge(head, worlds.before, worlds.after, subject)
+    subject = Subject(targets=targets, edited=worlds.edited, shown=shown, doubts=doubts, lost=_lost(pairing, worlds))
+    judgement = judge(head, worlds.before, worlds.after, differences, subject)
 
     changes = [change for node, found in own.items() if node.kind != "test" for change in found]
     changes += _assets_changed(worlds, new)

@@ -11,7 +11,7 @@ from datalineage.engine.difference import Difference, difference
 from datalineage.engine.schema import Column, Schema
 from datalineage.graph.nodes import Node, Step
 from datalineage.graph.order import reachable
-from datalineage.impact.review.aligning import listed_like
+from datalineage.impact.review.aligning import listed_like, with_edits_listed
 from datalineage.impact.review.edits import code_of
 from datalineage.impact.review.excerpts import Outline, Piece, differing, shown
 from datalineage.impact.review.isolate import Isolated, isolate, symbols
@@ -34,6 +34,8 @@ class Classifier:
         compared = [n for n in self._differences if n in worlds.pairing.twins and worlds.after[n].schema is not None]
         needed = reachable(worlds.edited.intersection(compared), lambda node: node.parents)
         for node in compared:  # They are in binding order.
+            if worlds.is_first_seen(node):
+                continue
             if node in worlds.edited:
                 found[node] = list(_Comparison(self, node).changes(self._differences[node]))
             elif node in needed and any(map(self.renames.get, node.parents)):
@@ -81,7 +83,7 @@ class _Comparison:
         return self._views[view, expressions_only]
 
     def _aligned(self, first: str, expressions_only: bool = False) -> tuple[Schema, Schema]:
-        was, now = (self.view(view, expressions_only).schema for view in (first, "now"))
+        was, now = (with_edits_listed(self.view(view, expressions_only).schema) for view in (first, "now"))
         real = self.classifier.worlds.before[self.new].schema
         read = [folded(column.key) for column in real.columns] if real else []
         return listed_like(was, now, lambda: read), listed_like(now, was, lambda: ())
@@ -90,7 +92,9 @@ class _Comparison:
     def renames(self) -> dict[str, str]:
         """Under other rows an aggregate has another fingerprint, so columns are paired by their expressions."""
         was, now = self._aligned("was", expressions_only=True)
-        constants = self.view("now", expressions_only=True).constants
+        # `count(*)` reads no column, but it does see the rows.
+        bare, whole = self.view("now", expressions_only=True), self.view("now").schema
+        constants = {key for key in bare.constants if bare.schema.column(key) == whole.column(key)}
         groups: dict[str, tuple[list[str], list[str]]] = {}
         for side, (own, other) in enumerate(((was, now), (now, was))):
             for column in own.columns:
@@ -170,7 +174,7 @@ class _Comparison:
             return False
         old, new = (self.view(view, expressions_only=True).values.get(before.key) for view in ("was", "now"))
         if old is None or new is None:
-            return bool(before.type and after.type)
+            return bool(after.type)
         (old_core, old_cast), (new_core, new_cast) = _uncast(old), _uncast(new)
         families = {types.family(before.type), types.family(after.type)}
         return old_core == new_core or (old_cast and new_cast) or len(families - {""}) > 1

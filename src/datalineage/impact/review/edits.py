@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from datalineage.engine import plan
 from datalineage.engine.schema import Schema
-from datalineage.engine.sql.lexer import QUOTED, STRING, lex
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node, Remark, Step, gap_of
 from datalineage.impact.review.pairing import Pairing
+from datalineage.impact.review.unplanned import tokens_of
 from datalineage.models import Gap
 
 
@@ -81,11 +81,10 @@ def _unread(node: Node, graph: Graph) -> dict[tuple[str, ...], Gap]:
     found = {}
     for step, unread in (entry for own in node.family for entry in own.unread()):
         text = step.code.document.text
-        if step.code.asset is None:  # In a script, it runs up to the next statement.
+        if step.code.asset is None:  # In a script, it lies between the nearest queries that have a plan.
             script = next((script.statements for code, script in graph.scripts if code is step.code), ())
-            later = (start for own in script if (start := getattr(own, "start", 0)) > unread.start)
-            text = text[unread.start : min(later, default=None)]
-        tokens = lex(text, step.code.rules.name)
-        words = (text[t.start : t.end] if t.word in (STRING, QUOTED) else t.word for t in tokens if t.word != ";")
-        found[unread.kind, *words] = gap_of(step, unread, node)
+            writes = [own for own in script if isinstance(own, plan.Write)]
+            start = max((own.end for own in writes if own.end <= unread.start), default=0)
+            text = text[start : min((own.start for own in writes if own.start > unread.start), default=None)]
+        found[unread.kind, *tokens_of(text, step.code.rules.name)] = gap_of(step, unread, node)
     return found

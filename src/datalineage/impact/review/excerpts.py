@@ -68,6 +68,7 @@ class Outline:
             if isinstance(statement, plan.Write) and not (step.code.asset and step.code.effect in ("check", "delete")):
                 self._step, self._offset = step, statement.start
                 self._text = step.code.document.text[statement.start : statement.end]
+                self.branches += 1
                 self._read()
             for edit in statement.edits if isinstance(statement, plan.Alter) else ():
                 for name in filter(None, (edit.name, edit.to)):

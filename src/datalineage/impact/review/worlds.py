@@ -1,38 +1,46 @@
 """The two worlds of a pull request. Both are bound on its own graph, so consumers are judged as they stand in it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
 from datalineage.engine.bind.context import Level, Problem
 from datalineage.engine.dialects import folded
-from datalineage.engine.plan import Write
+from datalineage.engine.difference import Difference
+from datalineage.engine.plan import Alter, Write
 from datalineage.engine.schema import Schema, restamp_all
 from datalineage.graph.binding import Bound, Edit
 from datalineage.graph.find import Finder
 from datalineage.graph.graph import problem_gap
 from datalineage.graph.nodes import Node
 from datalineage.graph.world import Located, Outcome
+from datalineage.impact.judge import differences_between
 from datalineage.impact.review.aligning import keeping_identity, listed_like, opened, stored, stored_renames
 from datalineage.impact.review.edits import edited_nodes, is_blind, unread_edits
 from datalineage.impact.review.outcomes import edited_outcome
 from datalineage.impact.review.pairing import Pairing, has_moved, is_built
 from datalineage.impact.review.removals import removals
+from datalineage.impact.review.unplanned import Unplanned
 from datalineage.models import Gap
 
 
 class Worlds:
     """In `before`, each edited node has the schema that it had in the base, which is `old`.
 
-    `renames` are those of stored columns. `frozen` nodes keep their old schema, since we cannot tell the new one.
-    `removed` ones are dropped by a statement, and `gaps` are edits whose effect we cannot see.
+    `renames` are those of stored columns. `removed` nodes are dropped by a statement.
+    `gaps` are edits whose effect we cannot see.
     """
 
     def __init__(self, pairing: Pairing) -> None:
         self.pairing, base, head = pairing, pairing.base, pairing.head
         self._finder = Finder(base)
-        self.edited = edited_nodes(pairing)
+        unplanned = Unplanned(pairing)
+        calls = ((node, list(_missing_functions(node, unplanned.removed))) for node in head.by_id.values())
+        self._missing = {node: errors for node, errors in calls if errors}
+        self.edited = edited_nodes(pairing) | self._missing.keys()
         self.gaps = {n: list(unread_edits(pairing, n)) for n in head.assets if n in self.edited}
+        for node, gap in unplanned.gaps():
+            self.gaps.setdefault(node, []).append(gap)
         self.removed: dict[Node, Gap] = {}
         for node, gap, surely in removals(pairing):
             if surely and node not in pairing.gone:
@@ -40,7 +48,6 @@ class Worlds:
             elif not surely:
                 self.gaps.setdefault(node, []).append(gap)
         self.renames: dict[Node, dict[str, str]] = {}
-        self.frozen: set[Node] = set()
 
         order = head.base.order
         # A cycle is bound as one, so an edit to a member shows in all of them.
@@ -51,6 +58,22 @@ class Worlds:
         )
         self.before = head.base.adjusted({node: partial(self._as_it_was, old) for node, old in paired.items()})
         self.after = self.before.derive({node: self._edit(node) for node in rebound}, self._judge)
+
+    def differences(self) -> dict[Node, Difference]:
+        found = differences_between(self.before, self.after)
+        for node in self.after.outcomes:  # In binding order, which the result keeps.
+            was, now = self.before[node].schema, self.after[node].schema
+            if was and now and not was.rests and not node.internal and any(not rest.weak for rest in now.rests):
+                found[node] = replace(found.get(node, Difference()), unlisted=True)
+        return {node: found[node] for node in self.after.outcomes if node in found}
+
+    def is_first_seen(self, node: Node) -> bool:
+        """Whether the base had no code for it that we could compare with."""
+        old = self.pairing.twins[node]
+        unwritten = not (old.steps or old.declared) and not any(
+            isinstance(step.statement, Alter) for step in node.steps
+        )
+        return unwritten or (is_blind(old) and not is_blind(node))
 
     def _as_it_was(self, old: Node, _: Schema | None) -> Schema | None:
         return self.old[old].schema
@@ -86,12 +109,11 @@ class Worlds:
         old, before = self.pairing.twins.get(node), self.before[node]
         known = self._old_problems(node)
         outcome = edited_outcome(known, before, bound)
-        outcome.errors += self._missing_functions(node)
+        outcome.errors += self._missing.get(node, [])
         if old is None or before.schema is None:
             return outcome
         if is_blind(node) or any(problem.kind in ("table", "fault", "failure") for _, problem in bound.problems()):
-            if outcome.errors or outcome.doubts or self.gaps.get(node):
-                self.frozen.add(node)
+            if outcome.errors or outcome.doubts or self.gaps.get(node):  # We cannot tell what it now returns.
                 bound.schema = before.schema
         else:
             was = self.pairing.base.base[old].schema
@@ -113,13 +135,13 @@ class Worlds:
             return None
         return [entry for old in olds for own in old.family for entry in self.old[own].problems()]
 
-    def _missing_functions(self, node: Node) -> Iterator[Located]:
-        """A function that nobody defines is taken to be the warehouse's own, unless the base defined it."""
-        for step in node.steps:
-            reads = step.statement.reads if isinstance(step.statement, Write) else ()
-            for name, source in zip(reads, step.inputs, strict=False):
-                for old in self.pairing.dropped if source is None else ():
-                    own = old.relation
-                    if own and own.function and folded(own.keys[-1]) == folded(name.keys[-1]):
-                        message = f"it calls {name}, which is gone"
-                        yield step, Problem(Level.ERROR, "table", old.id, (name.start, name.end), message)
+
+def _missing_functions(node: Node, removed: Collection[str]) -> Iterator[Located]:
+    """A function that nobody defines is taken to be the warehouse's own, unless the base defined it."""
+    for step in node.steps if removed else ():
+        for name in step.statement.reads if isinstance(step.statement, Write) else ():
+            if name.function and folded(name.keys[-1]) in removed:
+                yield (
+                    step,
+                    Problem(Level.ERROR, "table", str(name), (name.start, name.end), f"it calls {name}, which is gone"),
+                )

@@ -182,3 +182,18 @@ def test_the_shell_completes_asset_names(example):
     }
     done = subprocess.run([sys.executable, "-m", "datalineage"], env=env, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["+mart.churn_features", "+mart.customers"]
+
+
+def test_target_vars_and_env_reach_dbts_templates(run, project, monkeypatch):
+    monkeypatch.setenv("SHOP_COLUMN", "from_env")
+    project.write("dbt_project.yml", "name: shop\nprofile: shop")
+    project.write("profiles.yml", "shop: {target: dev, outputs: {dev: {type: duckdb}, qa: {type: duckdb}}}")
+    names = ("target.name", "var('a')", "var('b')", "env_var('SHOP_COLUMN', 'unset')")
+    project.write("models/m.sql", "select " + ", ".join(f"1 as {{{{ {name} }}}}" for name in names))
+
+    def columns(*flags):
+        given = ("--target", "qa", "--vars", "{a: one}", "--vars", '{"b": "two"}', *flags)
+        return [column["name"] for column in json.loads(run("ls", "--format", "json", *given))["assets"][0]["columns"]]
+
+    assert columns() == ["qa", "one", "two", "unset"]
+    assert columns("--env", "OTHER,SHOP_COLUMN")[-1] == "from_env"

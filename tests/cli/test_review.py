@@ -60,7 +60,8 @@ def test_one_comment_follows_the_pull_request_from_break_to_fix(invoke, pull, re
     mock = request.getfixturevalue(host)
     printed = invoke(*GATED, "--comment", env=mock.env, code=1)
     assert f"```\n{ACK}\n```" in mock.bodies[0]
-    assert f"[`sql/notes.sql:2`]({mock.url}/acme/shop/" in mock.bodies[0]
+    assert f"[`notes.sql:2`]({mock.url}/acme/shop/" in mock.bodies[0]
+    assert "/sql/notes.sql#L2)" in mock.bodies[0]
     assert TOKEN not in printed.out + printed.err + mock.bodies[0]
 
     mock.description = f"On purpose.\r\n\r\n{ACK}"
@@ -131,6 +132,17 @@ def test_a_committed_link_is_neither_written_through_nor_reviewed(invoke, pull, 
     for flag in ("--save=markdown=report.md", "--save=json=dbt/file", "--project=dbt"):
         assert "symbolic link" in invoke(*GATED, flag, env=github.env, code=2).err
     assert list(elsewhere.iterdir()) == []
+
+
+def test_a_folder_that_poses_as_a_repository_does_not_get_its_config_obeyed(invoke, pull):
+    ran = pull.root / "ran"
+    remote = f'[remote "origin"]\nurl = .\npromisor = true\nuploadpack = "touch {ran}; false"\n'
+    pull.write("sql/config", f"[core]\nrepositoryformatversion = 1\n[extensions]\npartialClone = origin\n{remote}")
+    pull.write("sql/HEAD", "ref: refs/heads/x\n")
+    pull.write("sql/refs/heads/x", "1" * 40)
+    pull.write("sql/objects/kept", "")
+    assert "holds git's own files" in invoke(*GATED, "--project", "sql", code=2).err
+    assert not ran.exists()
 
 
 def test_templates_cannot_be_shown_the_token(invoke, github):

@@ -64,7 +64,7 @@ def test_the_comment_runs_from_the_verdict_to_what_is_ruled_out():
 |---|---|---|---|
 | `fct_orders` | It selects note. | `models/fct_orders.sql:7` | `@sales` |
 
-#### Changes silently, or sits below a break
+#### Changes silently
 
 | Asset | Why | Where | Owner |
 |---|---|---|---|
@@ -108,6 +108,15 @@ dbt build --select 'stg_orders revenue'
 
 </details>"""
     )
+
+
+def test_a_changed_value_is_not_buried_by_what_only_sits_below_a_break():
+    below = [affected(f"a{n}", "indirect", reason="it sits below fct__orders, which breaks") for n in range(40)]
+    report = review_of(*below, affected("revenue", "indirect", reason="the values of _total_ change"))
+    silent, rest = to_markdown(report).split("#### Below a break")
+    assert "| `revenue` | The values of \\_total\\_ change. |" in silent
+    assert (rest.count("below fct__orders"), "And 35 assets, not listed here." in rest) == (5, True)
+    assert "revenue" in text(report)
 
 
 def test_the_terminal_shows_the_edits_and_the_selector():

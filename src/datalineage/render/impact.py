@@ -7,7 +7,6 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from datalineage.models import AffectedAsset, ImpactReport, Location, Severity, Verdict
-from datalineage.models.assets import COMMITTER_LABEL
 from datalineage.render import changes
 from datalineage.render.plain import (
     by_weight,
@@ -16,9 +15,11 @@ from datalineage.render.plain import (
     is_standing,
     label,
     loose_gaps,
+    only_below,
     place,
     remedy,
     sentence,
+    shown_owners,
     spot,
     tally,
 )
@@ -146,17 +147,16 @@ def _section(
 
 def _cells(item: AffectedAsset) -> tuple[str, str, str, str]:
     kind = item.tool if item.kind in ("model", "table", "view", "query", "job") else f"{item.tool} {item.kind}"
-    # A second committer, or any for an asset that needs no fix, would only lengthen the line.
-    guessed = bool(item.owners) and item.owners[0].endswith(COMMITTER_LABEL)
-    shown = item.owners[: item.verdict is not Verdict.INDIRECT] if guessed else item.owners
-    owners = ", ".join(shown) or ("no owner" if item.verdict is Verdict.BREAKING and item.kind != "test" else "")
+    owners = ", ".join(shown_owners(item)) or (
+        "no owner" if item.verdict is Verdict.BREAKING and item.kind != "test" else ""
+    )
     name = f"[{kind}] {item.name}" + " (critical)" * item.critical
     return clean(name), clean(label(item)), clean(place(item)), clean(owners)
 
 
 def _details(report: ImpactReport, item: AffectedAsset, width: int, quote: bool) -> Iterator[Text]:
     # "via x" already says all that there is to say about an asset that only sits below a broken one.
-    if not (item.reason.startswith("it sits below") and label(item).removeprefix("via ") in item.reason):
+    if not (only_below(item) and label(item).removeprefix("via ") in item.reason):
         for line in _wrapped(f"{sentence(item.reason)} {remedy(report, item)}", width):
             yield Text(_INDENT + line)
     if item.verdict is Verdict.BREAKING and quote and item.evidence and item.kind != "test":

@@ -15,8 +15,10 @@ from datalineage.render.plain import (
     is_standing,
     location,
     loose_gaps,
+    only_below,
     remedy,
     sentence,
+    shown_owners,
     spot,
     tally,
 )
@@ -27,6 +29,7 @@ Linker = Callable[[str, int], str]
 _SIGNS = {Verdict.BREAKING: "🔴", Verdict.INDIRECT: "🟠", Verdict.UNKNOWN: "🟣"}
 _CODE_WIDTH = 120
 _MOST_OWNERS = 5
+_MOST_BELOW = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,8 +151,13 @@ class _Page:
         indirect = self.report.with_verdict(Verdict.INDIRECT)
         dashboards = [item for item in indirect if item.kind == "exposure"]
         others = [item for item in indirect if item.kind != "exposure"]
-        yield from self._section("Changes silently, or sits below a break", others, self.room.rows)
+        yield from self._section("Changes silently", [item for item in others if not only_below(item)], self.room.rows)
         yield from self._section("Dashboards and other exposures", dashboards, self.room.rows)
+        if below := [item for item in others if only_below(item)]:
+            yield "#### Below a break"
+            # They need no fix of their own, so a few stand for all.
+            most = self.room.rows if self.room is _EVERYTHING else min(self.room.rows, _MOST_BELOW)
+            yield from self._table(below, most)
 
     def _unknown(self) -> Iterator[str]:
         unknown = self.report.with_verdict(Verdict.UNKNOWN)
@@ -202,7 +210,7 @@ class _Page:
     def _row(self, item: AffectedAsset) -> str:
         marks = [item.kind] * (item.kind in ("test", "exposure")) + ["**critical**"] * item.critical
         why = text(f"{sentence(item.reason)} {remedy(self.report, item)}")
-        owners = ", ".join(map(cell, item.owners[:_MOST_OWNERS]))
+        owners = ", ".join(map(cell, shown_owners(item)[:_MOST_OWNERS]))
         cells = [
             cell(item.name) + f" ({', '.join(marks)})" * bool(marks),
             why,
@@ -215,7 +223,7 @@ class _Page:
         path = from_root(self.report, at.path)
         if self.link is None or not at.path or path.startswith("../"):
             return quote(spot(at))
-        return f"[{quote(spot(at))}]({self.link(path, at.line)})"
+        return f"[{quote(spot(at).rpartition('/')[2])}]({self.link(path, at.line)})"
 
     def _list(self, title: str, entries: Sequence[str]) -> Iterator[str]:
         if shown := entries[: self.room.rows]:

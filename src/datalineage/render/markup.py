@@ -5,7 +5,8 @@ import re
 from datalineage.render.plain import clean, clip
 
 _LONGEST = 400
-_MARKUP = re.compile(r"[\\`*\[\]{}<>|~&$!#%^]|(?<!\w)_|_(?![^\W_])|^[-+=/]")
+_MARKUP = re.compile(r"[\\`*\[\]{}<>|~&$!#%^]|^[-+=/]")
+_UNDERSCORES = re.compile(r"((?<=[^\W_])_+(?=[^\W_]))|_")
 # Both hosts look for these after they have undone the escapes, so only a character in between stops them.
 _REFERENCE = re.compile(r"@|://|www(?=\.)|[#!](?=\d)|\bGH(?=-\d)|:(?=[\w+-]+:)", re.IGNORECASE)
 
@@ -13,6 +14,7 @@ _REFERENCE = re.compile(r"@|://|www(?=\.)|[#!](?=\d)|\bGH(?=-\d)|:(?=[\w+-]+:)",
 def text(words: str) -> str:
     """No markup, link, mention or quick action. An underscore inside a word is none of those."""
     escaped = _MARKUP.sub(r"\\\g<0>", clip(clean(words).strip(), _LONGEST))
+    escaped = _UNDERSCORES.sub(lambda run: run[1] or "\\_", escaped)
     unlisted = re.sub(r"^\d+(?=[.)])", r"\g<0>\\", escaped)
     return _REFERENCE.sub(r"\g<0>&#8203;", unlisted)
 

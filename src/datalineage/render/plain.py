@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from datalineage.models import AffectedAsset, ImpactReport, Location, Verdict
+from datalineage.models.assets import COMMITTER_LABEL
 
 # Escape sequences could rewrite the terminal, and the others reorder or break the line.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -64,7 +65,18 @@ def from_root(report: ImpactReport, path: str) -> str:
 
 def by_weight(items: list[AffectedAsset]) -> list[AffectedAsset]:
     """Whatever matters most is never among those that are cut."""
-    return sorted(items, key=lambda item: (item.kind == "test", not item.critical, item.kind != "exposure"))
+    return sorted(items, key=lambda i: (i.kind == "test", not i.critical, i.kind != "exposure", only_below(i)))
+
+
+def only_below(item: AffectedAsset) -> bool:
+    """Nothing in it differs, and it needs no fix of its own."""
+    return item.reason.startswith("it sits below")
+
+
+def shown_owners(item: AffectedAsset) -> list[str]:
+    """A second committer, or any for an asset that needs no fix, would only lengthen the line."""
+    guessed = bool(item.owners) and item.owners[0].endswith(COMMITTER_LABEL)
+    return item.owners[: item.verdict is not Verdict.INDIRECT] if guessed else item.owners
 
 
 def is_standing(report: ImpactReport, item: AffectedAsset) -> bool:

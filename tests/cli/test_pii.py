@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -69,3 +70,38 @@ def test_a_wide_asset_still_names_every_column(project, pii):
 def test_a_name_cannot_restyle_the_terminal(project, pii):
     project.sql('create view v as select email as "[red]\x1b[2Jx" from raw.users')
     assert "[red]?[2Jx" in pii()
+
+
+SOURCES = """\
+sources:
+  - name: raw
+    meta: {owner: "@platform"}
+    tables:
+      - name: users
+        columns: [{name: email, tags: [pii]}]
+"""
+EXPOSURES = """\
+exposures:
+  - name: growth_board
+    type: dashboard
+    owner: {name: Growth}
+    depends_on: [ref('dim_users')]
+"""
+
+
+def test_the_manual_shows_what_a_dbt_project_prints(project):
+    files = {
+        "dbt_project.yml": "name: shop",
+        "CODEOWNERS": "stg_* @platform\ndim_* @growth",
+        "models/sources.yml": SOURCES,
+        "models/exposures.yml": EXPOSURES,
+        "models/stg_users.sql": "select\n  id,\n  email as contact\nfrom {{ source('raw', 'users') }}",
+        "models/dim_users.sql": "select\n  {{ dbt_utils.generate_surrogate_key(['max(contact)']) }} as user_key,\n"
+        "  max(contact) as last_contact\nfrom {{ ref('stg_users') }} group by id",
+    }
+    for path, text in files.items():
+        project.write(path, text)
+    out = CliRunner().invoke(app, ["pii", "raw.users.email", "--project", str(project.root)]).stdout
+    assert f"$ datalineage pii raw.users.email\n{out}```" in (Path(__file__).parents[2] / "docs/pii.md").read_text(), (
+        out
+    )

@@ -89,6 +89,8 @@ KNOWN_COLUMNS = {
     "a name that does not bind": ("create view a as select id, mail as m from raw.users", "a.m?"),
     "text that cannot be parsed": (
         "create view a as select ((( from raw.users; create view b as select x, count(y) as n from a", "a? b.x?"),
+    "a table that may be any": (
+        "create view a as select id, email as e from ${source}; create view b as select e, id from a", "a.e? b.e?"),
     "unparsed text that has no personal input": (
         "create view a as select id from raw.users; create view b as select ((( from a", ""),
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,12 +13,12 @@ from datalineage.engine.dialects import folded
 from datalineage.graph.graph import Graph, name_gap
 from datalineage.graph.nodes import Node
 from datalineage.graph.order import components
-from datalineage.graph.pii_links import LIST_COLUMNS, Link, blind_links, inputs_of, links_of
+from datalineage.graph.pii_links import ELSEWHERE, LIST_COLUMNS, Link, blind_links, inputs_of, links_of
 from datalineage.graph.pii_tags import PiiTags
 from datalineage.models import Gap, StopReason
 
-# In place of a column's name: every unlisted one, some unlisted one, and some column, listed or not.
-UNNAMED = (EACH, REST, ANY)
+# In place of a column's name. `EACH` is every unlisted one, `REST` some unlisted one, and `ANY` some column at all.
+UNNAMED = (EACH, REST, ANY, ELSEWHERE)
 
 
 @dataclass(slots=True, eq=False)
@@ -49,10 +49,13 @@ class Stop:
 
 
 class PiiFlow:
-    """Only the nodes that are asked about, and those above them, are followed."""
+    """Only the nodes that are asked about, and those above them, are followed.
 
-    def __init__(self, graph: Graph, tags: PiiTags) -> None:
-        self._graph, self._tags = graph, tags
+    A table whose name is filled in at run time may be any, so it may have the columns that are known `elsewhere`.
+    """
+
+    def __init__(self, graph: Graph, tags: PiiTags, elsewhere: Set[str] = frozenset()) -> None:
+        self._graph, self._tags, self._elsewhere = graph, tags, elsewhere
         self._marks: dict[Node, dict[str, Mark]] = {}
         self._stops: dict[Node, list[Stop]] = {}
         self._listed: dict[Node, set[str]] = {}
@@ -72,6 +75,16 @@ class PiiFlow:
         for component in components([node for node in nodes if self._tags and node not in self._marks], waiting):
             self._settle(component)
 
+    def complete(self, nodes: list[Node]) -> PiiFlow:
+        """All these nodes followed: a second time, if some table may be any of them."""
+        self.follow(nodes)
+        if not any(ELSEWHERE in marks for marks in self._marks.values()):
+            return self
+        names = {key for marks in self._marks.values() for key, mark in marks.items() if not mark.gap}
+        again = PiiFlow(self._graph, self._tags, names)
+        again.follow(nodes)
+        return again
+
     def holding(self, node: Node, column: str) -> Iterator[tuple[Mark, bool]]:
         """The marks that a read of a column meets, each with whether the data is surely in that very column."""
         marks = self._marks.get(node)
@@ -86,9 +99,13 @@ class PiiFlow:
                 yield marks[column], True
             # Among several writers, one may list a column that another fills without knowing it.
             unlisted = column not in self._listed_in(node) or self._has_several_writers(node)
-            for key in UNNAMED if unlisted else (ANY,):
+            keys = [ANY, *[EACH, REST] * unlisted, *[ELSEWHERE] * self._is_personal_elsewhere(column)]
+            for key in keys:
                 if key in marks and not self._tags.is_cleared(node, column):
                     yield marks[key], key == EACH
+
+    def _is_personal_elsewhere(self, column: str) -> bool:
+        return column in self._elsewhere or EACH in self._elsewhere or REST in self._elsewhere
 
     @cached_property
     def _namesakes(self) -> dict[Node, list[Node]]:
@@ -145,7 +162,7 @@ class PiiFlow:
         grown, stops = False, []
         for link in links:
             if link.source is None:
-                grown |= self._mark(node, ANY, link, None, link.gap)
+                grown |= self._mark(node, link.output, link, None, link.gap)
                 continue
             for source, exact in self.holding(link.source, link.column):
                 output = self._output(node, link, source)
@@ -172,10 +189,15 @@ class PiiFlow:
         for link in links:
             if link.source and link.doubt is Doubt.SHIFT:
                 others = [self._marks.get(other, {}) for other in firsts.get((link.output, link.column), ())]
-                marks = (mark for mark, _ in self.holding(link.source, REST))
+                marks = (mark for mark, _ in self.holding(link.source, REST) if mark.column != ELSEWHERE)
                 yield from ((link, mark) for mark in marks if not any(mark.column in own for own in others))
 
     def _output(self, node: Node, link: Link, source: Mark) -> str | None:
+        if source.column == ELSEWHERE and link.gap and link.column in UNNAMED and link.output != EACH:
+            # One gap on top of another would otherwise make every column below them possible.
+            if link.output in UNNAMED:
+                return ELSEWHERE
+            return link.output if self._is_personal_elsewhere(link.output) else None
         if link.output != EACH:
             return link.output
         column, schema = source.column, self._graph.base[node].schema

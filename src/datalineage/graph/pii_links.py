@@ -14,6 +14,8 @@ from datalineage.graph.nodes import Node, Step, gap_of
 from datalineage.graph.order import reachable
 from datalineage.models import Gap, Location, StopReason
 
+# As a column of a table that may be any: each one whose name holds personal data somewhere in the project.
+ELSEWHERE = "****"
 LIST_COLUMNS = "Add the tables' DDL or a catalog."
 _BY_HAND = "Check it by hand."
 # After these errors, the bound statement lacks columns that the real one has.
@@ -83,9 +85,11 @@ def links_of(graph: Graph, node: Node) -> Iterator[Link]:
 
 def blind_links(node: Node) -> Iterator[Link]:
     """For code that does not even say which tables it reads."""
-    gaps = [gap_of(step, unread, node) for step, unread in node.unread() if unread.anything]
-    gaps += filter(None, [name_gap(node) if node.may_be_anything else None])
-    return (Link(None, ANY, ANY, gap=gap) for gap in gaps)
+    for step, unread in node.unread():
+        if unread.anything:
+            yield Link(None, ANY, ANY, gap=gap_of(step, unread, node))
+    if node.may_be_anything and not node.steps and (gap := name_gap(node)):
+        yield Link(None, ANY, ELSEWHERE, gap=gap)
 
 
 def _unread(node: Node) -> Iterator[Link]:
@@ -145,9 +149,9 @@ class _Statement:
         output = EACH if reach.column == EACH else output
         link = Link(None, folded(reach.column), output, self._step, reach.span or self._star, reach.stop)
         if reach.doubt is Doubt.VARIABLE:
-            for source in _variables(self._node):
+            for query in _variables(self._node):
                 gap = self._gap(link.span, "it uses a variable that may have been set from another")
-                yield replace(link, source=source, gap=replace(gap, kind="unsupported", remedy=_BY_HAND))
+                yield replace(link, source=query, gap=replace(gap, kind="unsupported", remedy=_BY_HAND))
         elif reach.table is None:
             yield from self._unbound(link, reach)
         elif source := self._inputs.get(reach.table):
@@ -181,7 +185,7 @@ class _Statement:
         if not self._graph.base[self._node].observed and not (self._node.declared and self._node.declared.listed):
             return
         stars = (rest for _, relation in self._write.binding.stars for rest in relation.rests)
-        hidden = {folded(key) for rest in stars for key in rest.hidden} | {REST, EACH, ANY}
+        hidden = {folded(key) for rest in stars for key in rest.hidden} | {REST, EACH, ANY, ELSEWHERE}
         hidden.update(folded(key) for key, _ in self._write.outputs)
         for source in starred:
             gap = self._gap(self._star, f"its star may pass on a column of {source.name} that the catalog lacks")

@@ -1,5 +1,6 @@
 """Where personal data ends up, for the terminal."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
@@ -63,8 +64,9 @@ def _section(status: PiiStatus, assets: list[list[PiiColumn]], width: int, every
     if status is PiiStatus.POSSIBLE and not everything:
         # A dashboard is where people see the data, so none is folded away.
         others = [columns for columns in assets if columns[0].kind != "exposure"]
+        others.sort(key=lambda columns: not any(column.origins for column in columns))
         shown = others[:_MOST_POSSIBLE] + [columns for columns in assets if columns[0].kind == "exposure"]
-    told = set[object]()
+    untold = Counter(column.gap for columns in assets for column in columns)
     for columns in shown:
         first = columns[0]
         kind = first.tool if first.kind in ("model", "table", "view", "query", "job") else f"{first.tool} {first.kind}"
@@ -78,11 +80,12 @@ def _section(status: PiiStatus, assets: list[list[PiiColumn]], width: int, every
         if more := [column.column or "?" for column in columns[len(listed) :]]:
             yield from _note(f"and {', '.join(more)}", width, "")
         # Everything below a gap would repeat it.
-        for gap in dict.fromkeys(column.gap for column in listed if column.gap and column.gap not in told):
-            told.add(gap)
+        for gap in dict.fromkeys(column.gap for column in listed if column.gap and column.gap in untold):
+            total = untold.pop(gap)
+            reach = f" {count(total, 'column')} are possible because of it." * (total > len(columns))
             place = "" if gap.asset == first.asset else f"In {gap.asset} ({gap.path}:{gap.line}), "
             reason = gap.reason if place or gap.reason.startswith("dbt") else gap.reason[:1].upper() + gap.reason[1:]
-            yield from _note(f"{place}{reason}. {gap.remedy}", width, "dim")
+            yield from _note(f"{place}{reason}.{reach} {gap.remedy}", width, "dim")
     if len(shown) < len(assets):
         yield Text(f"{_INDENT}and {count(len(assets) - len(shown), 'more asset')} (--all lists them)", "dim")
 

@@ -10,7 +10,7 @@ from datalineage.graph.nodes import Node
 from datalineage.graph.pii import UNNAMED, Mark, Stop
 from datalineage.graph.selectors import Selectors, Term
 from datalineage.graph.walk import Walker
-from datalineage.models import PiiColumn, PiiReport, PiiStatus, PiiStop
+from datalineage.models import Location, PiiColumn, PiiReport, PiiStatus, PiiStop
 from datalineage.service.workspace import Scanned, Workspace
 
 # Their columns are our own making.
@@ -25,7 +25,7 @@ def pii(workspace: Workspace, selector: str | None = None) -> PiiReport:
         chosen = survey.select(groups) if groups else {*survey.marks, *survey.stops}
         columns: dict[tuple[Node, str | None], PiiColumn] = {}
         for mark in sorted(survey.marks, key=lambda mark: (survey.rank[mark.node], bool(mark.gap))):
-            if mark in chosen and not mark.node.internal:
+            if mark in chosen and _is_place(mark.node):
                 column = survey.column(mark)
                 columns.setdefault((mark.node, column.column), column)
         stops = [survey.stop(stop, asset) for stop, asset in survey.stops.items() if stop in chosen]
@@ -43,9 +43,9 @@ class _Survey:
     """Every mark and stop in the project. A stop in a temporary table belongs to the asset that its script leaves."""
 
     def __init__(self, scanned: Scanned) -> None:
-        self._graph, self._facts, self._flow = scanned.graph, scanned.facts, scanned.facts.pii_flow
+        self._graph, self._facts = scanned.graph, scanned.facts
         assets = [node for node in self._graph.assets if node.kind != "test"]
-        self._flow.follow(assets)
+        self._flow = self._facts.pii_flow.complete(assets)
         # With no tagged column, a gap has nothing to hide.
         tagged = any(mark.tagged for node in assets for mark in self._flow.marks(node).values())
         family = {own: node for node in assets * tagged for own in node.family}
@@ -104,7 +104,7 @@ class _Survey:
             tool=node.tool,
             kind=node.kind,
             status=PiiStatus.TAGGED if mark.tagged else PiiStatus.POSSIBLE if mark.gap else PiiStatus.REACHED,
-            location=(mark.link and mark.link.location) or node.location,
+            location=self._location(mark),
             owners=self._owners_of(node),
             origins=self._origins_of(mark),
             via=[self._name(step) for step in _path(mark)],
@@ -123,6 +123,13 @@ class _Survey:
             owners=self._owners_of(asset),
             origins=self._origins_of(stop.source),
         )
+
+    def _location(self, mark: Mark) -> Location:
+        """Where the data comes in, or else where the column is made."""
+        if place := mark.link and mark.link.location:
+            return place
+        made = (use for use, _ in self._graph.uses_for(mark.node, mark.column) if use.step in mark.node.steps)
+        return next((use.location for use in made if use.role.carries_value), None) or mark.node.location
 
     def _origins_of(self, mark: Mark) -> list[str]:
         """The tags furthest upstream. What surely arrives is not mixed with what only may."""
@@ -147,6 +154,11 @@ class _Survey:
     def _name(self, mark: Mark) -> str:
         column = self._column_name(mark.node, mark.column)
         return f"{mark.node.name}.{column}" if column else mark.node.name
+
+
+def _is_place(node: Node) -> bool:
+    """A temporary table is not, and nor is a name that is filled in at run time and only read."""
+    return not node.internal and bool(node.steps or not node.may_be_anything)
 
 
 def _path(mark: Mark) -> list[Mark]:

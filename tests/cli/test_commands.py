@@ -185,7 +185,7 @@ def test_the_shell_completes_asset_names(example):
 
 
 def test_target_vars_and_env_reach_dbts_templates(run, project, monkeypatch):
-    monkeypatch.setenv("SHOP_COLUMN", "from_env")
+    monkeypatch.setenv("SHOP_COLUMN", "shop")
     project.write("dbt_project.yml", "name: shop\nprofile: shop")
     project.write("profiles.yml", "shop: {target: dev, outputs: {dev: {type: duckdb}, qa: {type: duckdb}}}")
     names = ("target.name", "var('a')", "var('b')", "env_var('SHOP_COLUMN', 'unset')")
@@ -196,4 +196,4 @@ def test_target_vars_and_env_reach_dbts_templates(run, project, monkeypatch):
         return [column["name"] for column in json.loads(run("ls", "--format", "json", *given))["assets"][0]["columns"]]
 
     assert columns() == ["qa", "one", "two", "unset"]
-    assert columns("--env", "OTHER,SHOP_COLUMN")[-1] == "from_env"
+    assert columns("--env", "OTHER,SHOP_COLUMN")[-1] == "shop"

@@ -141,7 +141,8 @@ def test_a_folder_that_poses_as_a_repository_does_not_get_its_config_obeyed(invo
     pull.write("sql/HEAD", "ref: refs/heads/x\n")
     pull.write("sql/refs/heads/x", "1" * 40)
     pull.write("sql/objects/kept", "")
-    assert "holds git's own files" in invoke(*GATED, "--project", "sql", code=2).err
+    assert "mart.notes" in invoke("review", "--base", "main", "--project", "sql").out
+    assert "mart.notes" in invoke("impact", "stg.orders", "--project", "sql").out
     assert not ran.exists()
 
 

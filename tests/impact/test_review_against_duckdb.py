@@ -63,7 +63,7 @@ def built(queries):
             db.execute(f"insert into raw.{table} values {values}")
         for name, query in queries.items():
             try:
-                cursor = db.execute(f"create table {name} as {query}; from {name}")
+                cursor = db.execute(f"create table {name} as {query}\n; from {name}")
             except duckdb.CatalogException:
                 results[name] = "skipped"
             except (duckdb.BinderException, duckdb.ParserException):

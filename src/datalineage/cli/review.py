@@ -67,7 +67,6 @@ def review(
     try:
         for _, path in files:
             publish.refuse_links(path, "--save")
-        publish.refuse_planted_repository(workspace)
         if publisher:
             publisher.check(project)
         report = run(workspace, base or None)

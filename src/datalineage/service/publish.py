@@ -1,11 +1,9 @@
 """Take a review to where the decision is made. Nothing that fails here changes the report or the gate."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from itertools import takewhile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -50,14 +48,6 @@ def refuse_links(path: Path, role: str) -> None:
     for step in (full, *full.parents):
         if step.is_symlink() and WorkTree(step.parent.resolve()).repository:
             raise ProjectError(f"{role} {path} goes through a symbolic link in the repository. Give the real path.")
-
-
-def refuse_planted_repository(workspace: Workspace) -> None:
-    """git takes any folder with these files for a repository, and runs the programs that its `config` names."""
-    top = _top(workspace)
-    for folder in takewhile(lambda folder: folder != top, (workspace.root, *workspace.root.parents)):
-        if os.path.lexists(folder / "HEAD") and any((folder / name).exists() for name in ("objects", "commondir")):
-            raise ProjectError(f"{folder.relative_to(top)} holds git's own files, such as HEAD. Remove them.")
 
 
 @dataclass(frozen=True)

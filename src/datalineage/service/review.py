@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from datalineage.graph.build import build
 from datalineage.impact.review.assess import assess
+from datalineage.impact.review.files import unseen_files
 from datalineage.models import Gap, ImpactReport, ProjectError
 from datalineage.service.workspace import Workspace
 from datalineage.sources.history import merge_base
@@ -18,7 +19,7 @@ from datalineage.sources.snapshot import WorkTree
 def review(workspace: Workspace, base: str | None = None) -> ImpactReport:
     """The work tree against the commit where it left `base`."""
     tree = WorkTree(workspace.root)
-    commit = merge_base(tree, base)
+    commit = merge_base(tree, base or None)
     with workspace.cache() as cache, closing(Revision(tree, commit)) as before:
         after = Proposed(tree, before)
         if after.files and not before.files and not any(map(before.tracks, after.files)):
@@ -29,12 +30,17 @@ def review(workspace: Workspace, base: str | None = None) -> ImpactReport:
         old, new = [
             build(side, settings, workspace.dialect, options, cache, workspace.progress) for side in (before, after)
         ]
-        report = assess(old, new, FileOwners(tree, before), after.files, list(_missed(before)))
-    if left_out := sum(path.startswith(before.folder) for path in before.sparse):
-        notes.append(f"The sparse checkout leaves out {left_out:,} of the project's files. They are not reviewed.")
+        if not (old.assets or new.assets or new.project_gaps):
+            raise ProjectError(f"{workspace.root} has no SQL files or dbt project to review. Check --project.")
+        unknown, left_out = unseen_files(before, after, old, new)
+        report = assess(old, new, FileOwners(tree, before), after.files, [*unknown, *_missed(before)])
+    if absent := sorted(path[len(before.folder) :] for path in before.sparse if path.startswith(before.folder)):
+        reason = f"the sparse checkout leaves out {len(absent):,} of the project's files"
+        left_out.append(Gap(absent[0], 1, "history", reason, "Check out the whole project."))
     if not before.files:
         notes.append("The base has no files in this folder, so everything counts as new.")
-    return replace(report, base=commit, folder=before.folder, assumptions=[*notes, *report.assumptions])
+    notes += report.assumptions
+    return replace(report, base=commit, folder=before.folder, gaps=[*left_out, *report.gaps], assumptions=notes)
 
 
 def _settings(before: Revision, after: Proposed) -> tuple[Settings, list[str]]:

@@ -18,7 +18,7 @@ from datalineage.models import ProjectError
 from datalineage.sources.owners import FileOwners
 from datalineage.sources.protocol import Options, Progress
 from datalineage.sources.settings import load_settings
-from datalineage.sources.snapshot import WorkTree, git
+from datalineage.sources.snapshot import WorkTree
 from datalineage.store.cache import FOLDER, PlanCache
 
 
@@ -69,7 +69,7 @@ class Workspace:
     def cache(self) -> Iterator[PlanCache]:
         """Saved on the way out. One that came with the repository could say anything, so it is left alone."""
         with self._lock, _without_collection(), ExitStack() as stack:
-            planted = WorkTree(self.root).repository and git(self.root, "ls-files", "--", f":(icase){FOLDER}")
+            planted = WorkTree(self.root).git("ls-files", path=FOLDER)
             cache = PlanCache(Path(stack.enter_context(TemporaryDirectory())) if planted else self.root)
             yield cache
             cache.save()

@@ -8,7 +8,7 @@ from itertools import product
 
 from datalineage.models.assets import COMMITTER_LABEL
 from datalineage.sources.settings import path_matcher
-from datalineage.sources.snapshot import Snapshot, UnreadableFileError, WorkTree, git
+from datalineage.sources.snapshot import Snapshot, UnreadableFileError, WorkTree
 from datalineage.sources.text import decode
 
 _PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
@@ -50,8 +50,15 @@ class FileOwners:
 
     @cached_property
     def _committers(self) -> dict[str, list[str]]:
-        options = ("--no-merges", "--no-renames", "--name-only", "--relative", "-z", "--format=%x01%aN")
-        log = self._tree.repository and git(self._tree.root, "log", f"-{_RECENT_COMMITS}", *options)
+        options = (
+            "--no-merges",
+            "--no-renames",
+            "--name-only",
+            f"--relative={self._tree.folder}",
+            "-z",
+            "--format=%x01%aN",
+        )
+        log = self._tree.git("log", f"-{_RECENT_COMMITS}", *options)
         committers: dict[str, list[str]] = {}
         for commit in (log or "").split("\x01")[1:]:
             author, *paths = commit.split("\0")

@@ -33,7 +33,7 @@ class Revision:
     def __init__(self, tree: WorkTree, commit: str) -> None:
         assert tree.repository is not None
         self._tree, self._top = tree, tree.repository
-        self.folder = "".join(f"{part}/" for part in tree.root.relative_to(self._top).parts)
+        self.folder = tree.folder
         self.missed: set[str] = set()
         self._entries: dict[str, _Entry] = {}
         self._readers: dict[tuple[int, Path], subprocess.Popen[bytes]] = {}

@@ -95,6 +95,17 @@ class WorkTree:
         return next((folder for folder in (self.root, *self.root.parents) if (folder / ".git").exists()), None)
 
     @cached_property
+    def folder(self) -> str:
+        """Its path in the repository: "" or "dbt/"."""
+        return "".join(f"{part}/" for part in self.root.relative_to(self.repository or self.root).parts)
+
+    def git(self, *args: str, path: str = "") -> str | None:
+        """Limited to a `path` in this folder. It runs at the top, since a committed folder can pose as a repository."""
+        own = self.folder + path
+        magic = ":(literal,icase)" if path else ":(literal)"
+        return git(self.repository, *args, "--", *[magic + own] * bool(own)) if self.repository else None
+
+    @cached_property
     def files(self) -> list[str]:
         return self._list()
 
@@ -152,11 +163,11 @@ class WorkTree:
         return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
     def _list(self) -> list[str]:
-        listing = self.repository and git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listing = self.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         if not listing:  # No repository, or one that ignores this very folder.
             return sorted(self._walk("", []))
         files: list[str] = []
-        for path in listable(set(listing.split("\0")) - {""}):
+        for path in listable({path[len(self.folder) :] for path in listing.split("\0")} - {""}):
             file = self.root / path
             if file.is_dir():  # a submodule, or a repository inside this one
                 files += [] if file.is_symlink() else self._walk(path.rstrip("/") + "/", [])

@@ -143,6 +143,11 @@ def _members(op: str, detail: str, carried: list[Value], args: list[Value], rows
     return within(members, Value(mix(op + detail, *rows)), *context)
 
 
+def _constant(binding: Binding, scope: Scope, constant: plan.Constant) -> Value:
+    # A string that spans lines is the same whichever line ends its file has.
+    return Value(constant.text.replace("\\r\\n", "\\n"), constant.type)
+
+
 def _cast(binding: Binding, scope: Scope, cast: plan.Cast) -> Value:
     arg = bind_expr(binding, scope, cast.arg)
     fingerprint = mix("cast" + cast.detail, arg.fingerprint, cast.type)
@@ -201,7 +206,7 @@ def _dynamic(binding: Binding, scope: Scope, dynamic: plan.Dynamic) -> Value:
 
 _BINDERS: dict[type, Callable[[Binding, Scope, Any], Value]] = {
     plan.Ref: resolve,
-    plan.Constant: lambda binding, scope, constant: Value(constant.text, constant.type),
+    plan.Constant: _constant,
     plan.Call: _call,
     plan.Cast: _cast,
     plan.Steer: _steer,

@@ -12,5 +12,10 @@ def marker(label: str, opaque: bool = False) -> str:
     return f"__{'opaque' if opaque else 'unknown'}_{label}__"
 
 
+def is_opaque(name: str) -> bool:
+    found = MARKER.fullmatch(name)
+    return found is not None and found[1].lower() == "opaque"
+
+
 def as_placeholders(text: str) -> str:
     return MARKER.sub(r"${\2}", text) if "__" in text else text

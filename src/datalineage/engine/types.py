@@ -25,6 +25,7 @@ _FAMILIES = {
 }
 _FAMILY = {name: family for family, names in _FAMILIES.items() for name in names.split()}
 _SAME = {
+    "unknown": "",
     "integer": "int",
     "int4": "int",
     "int64": "bigint",

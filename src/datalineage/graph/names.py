@@ -37,8 +37,16 @@ def compatible(a: Keys, b: Keys) -> bool:
 class Names:
     def __init__(self) -> None:
         self._by_last: dict[str, list[tuple[Keys, Node]]] = {}
+        self._by_schema: dict[Keys, list[tuple[Keys, Node]]] = {}
+        self._exact: dict[Keys, Node] = {}
+
+    def exactly(self, keys: Keys) -> Node | None:
+        return self._exact.get(keys)
 
     def add(self, keys: Keys, node: Node) -> None:
+        self._exact.setdefault(keys, node)
+        schema = folded(keys[-2]) if len(keys) > 1 and not is_pattern(keys[-2]) else ""
+        self._by_schema.setdefault((schema, folded(keys[-1])), []).append((keys, node))
         self._by_last.setdefault(folded(keys[-1]), []).append((keys, node))
 
     def ending_in(self, keys: Keys) -> list[Node]:
@@ -53,15 +61,18 @@ class Names:
     def same(self, keys: Keys) -> Node | None:
         """The table that a CREATE under this name also means. It takes no chances."""
         entries = self._by_last.get(folded(keys[-1]), ())
-        exact = next((node for own, node in entries if own == keys), None)
+        exact = self._exact.get(keys)
         found = {node for own, node in entries if own[-len(keys) :] == keys and _surely(keys, own)}
         return exact or (found.pop() if len(found) == 1 else None)
 
     def match(self, keys: Keys, other_than: Collection[Node] = ()) -> tuple[Node | None, list[Node]]:
         """The table that a read means, or else those that it might."""
-        entries = self._by_last.get(folded(keys[-1]), ())
-        if exact := next((node for own, node in entries if own == keys), None):
+        last = folded(keys[-1])
+        entries = self._by_last.get(last, [])
+        if exact := self._exact.get(keys):
             return exact, []
+        if len(keys) > 1 and not is_pattern(keys[-2]):  # Hundreds of schemas may each have a table of this name.
+            entries = [*self._by_schema.get((folded(keys[-2]), last), ()), *self._by_schema.get(("", last), ())]
         fitting = [(own, node) for own, node in entries if node not in other_than and compatible(keys, own)]
         for tier in (
             _nodes(node for own, node in fitting if len(own) == len(keys) and not any(map(is_pattern, own + keys))),

@@ -119,7 +119,7 @@ class _Stitcher:
         return self._add(f"job:{path}" + (f":{unknown}" if unknown else ""), name, kind, code)
 
     def _declare(self, asset: Declared) -> None:
-        node = self.tables.match(asset.relation.keys)[0] if asset.relation and asset.kind == "source" else None
+        node = self._filler(asset, asset.relation.keys) if asset.relation and asset.kind == "source" else None
         if node is None:
             node = self.nodes[asset.id] = Node(asset.id, asset.name, asset.tool, asset.kind, asset.rules)
             node.relation, node.declared = asset.relation, asset
@@ -138,6 +138,18 @@ class _Stitcher:
         elif node.declared.listed is None:
             node.declared.listed = asset.listed
         self.declared[asset.id] = node
+
+    def _filler(self, source: Declared, keys: Keys) -> Node | None:
+        """The table that a source is another name for. A placeholder alone does not make two declared tables one."""
+        node = self.tables.match(keys)[0]
+        if node is None or node.declared is None or node.relation is None:
+            return node
+        pairs = zip(reversed(keys), reversed(node.relation.keys), strict=False)
+        for depth, (own, theirs) in enumerate(pairs):
+            patterns = is_pattern(own) + is_pattern(theirs)
+            if own != theirs and patterns and (depth < 2 or patterns == 2 or source.id in node.declared.depends_on):
+                return None
+        return node
 
     def _created(self, draft: Draft) -> Node:
         if draft.internal:
@@ -214,12 +226,13 @@ class _Stitcher:
         for uid in declared:
             if len(keys) == 1 and (found := self.handles.get(uid, {}).get(folded(keys[0]))):
                 return found
-        fitting = [n for n in (*own.depends_on, own) if n.relation and compatible(keys, n.relation.keys)]
+        related = [(n, n.relation.keys) for n in (*own.depends_on, own) if n.relation] if len(keys) > 1 else []
+        fitting = {n for n, theirs in related if theirs == keys} or {n for n, k in related if compatible(keys, k)}
         if not fitting:  # A project's own `ref` or `source` may move a table to another database or schema.
-            alike = [n for n in own.depends_on if n.relation and folded(n.relation.keys[-1]) == folded(keys[-1])]
-            fitting = [n for n in alike if n.relation and compatible(keys[-2:], n.relation.keys)] or alike
-            fitting *= bool(fitting) and not self.tables.ending_in(keys)
-        return fitting[0] if len(set(fitting)) == 1 and len(keys) > 1 else None
+            alike = {n: k for n, k in related if n is not own and folded(k[-1]) == folded(keys[-1])}
+            fitting = {n for n, theirs in alike.items() if compatible(keys[-2:], theirs)} or set(alike)
+            fitting = set() if fitting and self.tables.exactly(keys) else fitting
+        return fitting.pop() if len(fitting) == 1 else None
 
     def _unknown(self, draft: Draft, possible: list[Node]) -> Node:
         node = self._table(draft.names[0], "table" if draft.steps else "external table", draft.code)

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from datalineage.engine import plan
+from datalineage.engine.markers import is_opaque
 from datalineage.engine.sql.lowering import Lowering
 
 
@@ -37,6 +38,8 @@ def placeholder(lowering: Lowering, node: exp.Column, qualifier: list[exp.Expr])
     if not lowering.placeholders.marks(node.name):
         return reference(lowering, [*qualifier[-1:], node.this] if qualifier[1:] else [node.this])
     text = lowering.placeholders.restored(node.name)
+    if is_opaque(node.name):
+        return plan.Call("opaque", (), text)
     child: exp.Expr = node
     parent = node.parent
     while parent and not isinstance(parent, exp.Query):

@@ -19,6 +19,7 @@ from datalineage.engine.sql.coverage import unaccounted
 from datalineage.engine.sql.ddl import lower_create
 from datalineage.engine.sql.dml import lower_change, target_of
 from datalineage.engine.sql.fragment import Fragment
+from datalineage.engine.sql.holes import widen
 from datalineage.engine.sql.lexer import lex
 from datalineage.engine.sql.lowering import Held, Lowering
 from datalineage.engine.sql.output import without_into
@@ -186,6 +187,8 @@ class _Script:
         fragment, into = without_into(Spelling(fragment, self.rules, self.placeholders))
         nodes, tokens = parse(fragment.text, self.rules.parser, self.request.guessed)
         for node in nodes:
+            if self.request.rendered and self.placeholders.names:
+                widen(node)
             lowering = Lowering(
                 self.rules, fragment, self.placeholders, variables, self.request.inlined, lower_query, lower_change
             )

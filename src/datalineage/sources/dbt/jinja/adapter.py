@@ -7,15 +7,22 @@ from types import SimpleNamespace
 from typing import Any
 
 from datalineage.engine.dialects import Rules
+from datalineage.engine.markers import marker
 from datalineage.sources.dbt.jinja.frozen import Frozen
 from datalineage.sources.dbt.jinja.jobs import Place, Sql
 from datalineage.sources.dbt.jinja.relations import Column, Relation, quote_mark
-from datalineage.sources.dbt.jinja.run import INCREMENTAL, Run, words_of
+from datalineage.sources.dbt.jinja.run import INCREMENTAL, Run, storable, words_of
 from datalineage.sources.dbt.jinja.unknown import Unknown
 from datalineage.sources.protocol import Listing
 
+_TYPE = "column_type"
 _BY_HAND = "Check that part by hand."
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+
+
+def with_plain_types(sql: str) -> str:
+    """No dialect takes a marker for a type. This is as long as one, so that offsets hold."""
+    return sql.replace(marker(_TYPE, opaque=True), "unknown".ljust(len(marker(_TYPE, opaque=True))))
 
 
 def relation_at(place: Place, rules: Rules) -> Relation:
@@ -77,9 +84,16 @@ class Adapter:
 
     def execute(self, sql: Any, *args: Any, **kwargs: Any) -> Unknown:
         text = " ".join(_COMMENT.sub(" ", str(sql)).split())
-        self._run.hole("warehouse", "it queries the warehouse while dbt compiles it", _BY_HAND, text, words_of(text))
-        self._run.queries.append(Sql(str(sql), ((0, self._run.line(), 0),)))
-        return self._run.unknown(f"query_{len(self._run.queries)}")
+        run = self._run
+        run.queries.append(Sql(storable(str(sql)), ((0, run.line(), 0),)))
+        result = run.unknown(f"query_{len(run.queries)}")
+        run.hole("warehouse", "it queries the warehouse while dbt compiles it", _BY_HAND, text, words_of(text))
+        own: Place | None = run.ask("place", run.job.uid)
+        tables = re.findall(r"(?i)\b(?:from|join)\b\s*(\S+\s*(?:\w+\s*)?,?)", text)
+        named = {str(relation_at(own, self._rules))} if own else set()
+        if re.match(r"(?i)select\b", text) and all(t.split()[0] in named and t[-1] != "," for t in tables):
+            run.contained[str(result)] = run.holes[-1]
+        return result
 
     def _columns(self, relation: Any) -> tuple[list[Column], bool]:
         uid = None
@@ -95,7 +109,7 @@ class Adapter:
         return [self._column(name, type_) for name, type_ in listing.columns], listing.complete
 
     def _column(self, name: Any, dtype: Any = "") -> Column:
-        return Column(name, dtype or self._run.unknown("type", opaque=True), _mark=self._mark)
+        return Column(name, dtype or self._run.unknown(_TYPE, opaque=True), _mark=self._mark)
 
     def _create(
         self, database: Any = None, schema: Any = None, identifier: Any = None, type: Any = None, **others: Any

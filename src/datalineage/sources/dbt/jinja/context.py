@@ -16,7 +16,7 @@ from datalineage.sources.dbt.jinja.frozen import Frozen, lent
 from datalineage.sources.dbt.jinja.jobs import Place
 from datalineage.sources.dbt.jinja.macros import MacroSource
 from datalineage.sources.dbt.jinja.relations import Relation
-from datalineage.sources.dbt.jinja.run import Run, node_of, words_of
+from datalineage.sources.dbt.jinja.run import Run, node_of, storable, words_of
 from datalineage.sources.dbt.jinja.sandbox import Absent, RefusedError
 from datalineage.sources.dbt.jinja.templates import has_jinja
 from datalineage.sources.dbt.jinja.unknown import Unknown
@@ -245,8 +245,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, Undefined) or (callable(value) and not isinstance(value, str)):
         return None
     return storable(re.sub(r" at 0x[0-9a-f]+>", ">", str(value)))
-
-
-def storable(text: str) -> str:
-    """A template can spell half of a surrogate pair, which no encoding has."""
-    return text if text.isascii() else text.encode(errors="replace").decode()

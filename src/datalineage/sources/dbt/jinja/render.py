@@ -14,12 +14,12 @@ from datalineage.engine.dialects import Rules
 from datalineage.engine.limits import frames
 from datalineage.sources.dbt.config import HOOKS
 from datalineage.sources.dbt.implied import named_columns_sql, strings
-from datalineage.sources.dbt.jinja.adapter import relation_at
+from datalineage.sources.dbt.jinja.adapter import relation_at, with_plain_types
 from datalineage.sources.dbt.jinja.budget import Budget, LimitError
 from datalineage.sources.dbt.jinja.compiler import Compiler
-from datalineage.sources.dbt.jinja.context import Context, plain, storable
+from datalineage.sources.dbt.jinja.context import Context, plain
 from datalineage.sources.dbt.jinja.jobs import Answers, Hole, Job, Output, Place, Question, Sql
-from datalineage.sources.dbt.jinja.run import INCREMENTAL, Run, node_of, words_of
+from datalineage.sources.dbt.jinja.run import INCREMENTAL, Run, node_of, storable, words_of
 from datalineage.sources.dbt.jinja.sandbox import RefusedError, Return
 from datalineage.sources.dbt.jinja.templates import Traced, has_jinja, traced
 from datalineage.sources.protocol import THIS, Listing
@@ -28,6 +28,7 @@ MAX_VARIANTS = 12
 
 _FRAMES = 2_000
 _CALL = re.compile(r"\s*(?:env_var|ref|var|source|doc)\s*\(.+\)\s*", re.S)
+_STRING = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'", re.S)
 _BY_HAND = "Check it by hand."
 
 
@@ -128,7 +129,11 @@ class Renderer:
             self._latest = text, traced(self._compiler.sandbox, text)
         context.run.line = self._latest[1].line
         sql, marks = self._latest[1].render()
-        return Sql(storable(sql), tuple(marks))
+        # No change elsewhere can reach such a query, and in quotes its result can only be a constant.
+        for result, hole in context.run.contained.items():
+            if result not in _STRING.sub("", sql).lower():
+                context.run.holes.remove(hole)
+        return Sql(with_plain_types(storable(sql)), tuple(marks))
 
     def _test(self, context: Context) -> Sql:
         run, resource = context.run, context.run.job.resource

@@ -20,9 +20,17 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(sorted({*re.findall(r"\w+", text.lower()), *re.findall(r'["`]([^"`\n]+)["`]', text.lower())}))
 
 
+def storable(text: str) -> str:
+    """A template can spell half of a surrogate pair, which no encoding has."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 @dataclass(eq=False)
 class Run:
-    """`assumed` are the open questions that it answers with yes, and `decided` all that came up."""
+    """`assumed` are the open questions that it answers with yes, and `decided` all that came up.
+
+    `contained` has the hole of each query that reads no other table, by the marker of its result.
+    """
 
     answers: Answers
     job: Job
@@ -38,6 +46,7 @@ class Run:
     holes: list[Hole] = field(default_factory=list)
     faults: list[tuple[int, str]] = field(default_factory=list)
     queries: list[Sql] = field(default_factory=list)
+    contained: dict[str, Hole] = field(default_factory=dict)
     results: dict[str, Unknown] = field(default_factory=dict)
 
     @property
@@ -62,10 +71,10 @@ class Run:
     def hole(
         self, kind: str, reason: str, remedy: str, content: str, words: Iterable[str] = (), wide: bool = False
     ) -> None:
-        self.holes.append(Hole(self.line(), kind, reason, remedy, content, tuple(words), wide))
+        self.holes.append(Hole(self.line(), kind, storable(reason), remedy, storable(content), tuple(map(storable, words)), wide))
 
     def fault(self, reason: str) -> None:
-        self.faults.append((self.line(), reason))
+        self.faults.append((self.line(), storable(reason)))
 
 
 def node_of(job: Job, config: dict[str, Any], place: Place | None, parents: Iterable[str] = ()) -> Frozen:

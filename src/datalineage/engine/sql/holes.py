@@ -1,0 +1,20 @@
+"""Rendered SQL in which a marker stands for text that its renderer could not work out."""
+
+from sqlglot import exp
+
+from datalineage.engine.markers import MARKER
+from datalineage.engine.sql.parse import UnreadableError
+
+
+def widen(statement: exp.Expr) -> None:
+    """A marker parses as one name, but may be more. Where that could be columns, the select gets an open end."""
+    for alias in statement.find_all(exp.TableAlias):
+        if MARKER.fullmatch(alias.name) and not isinstance(alias.parent, exp.CTE):  # `from t {{ joins() }}`
+            raise UnreadableError("syntax", "a part of it could not be rendered", alias.this.meta.get("start", 0))
+    for select in list(statement.find_all(exp.Select)):
+        for item in list(select.expressions):
+            named = item.args["alias"] if isinstance(item, exp.Alias) else item.this if isinstance(item, exp.Column) else None
+            if isinstance(named, exp.Identifier) and MARKER.search(named.name):
+                star = exp.Star()
+                star.meta.update(named.meta)
+                select.append("expressions", exp.Dot(this=exp.Paren(this=item.unalias().copy()), expression=star))

@@ -22,6 +22,22 @@ temporary table renamed and its file moved:
     x/a.sql: [null, create temp table u as select id from raw.orders; create table a as select id from u]
     b.sql: create table b as select * from a
 
+subquery becomes a temporary table:
+  files:
+    a.sql:
+      - create table a as select id from (select id from raw.orders where qty > 1) t
+      - create temp table t as select id from raw.orders where qty > 1; create table a as select id from t
+    b.sql: create table b as select * from a
+
+table renamed, and a variable of its script edited:
+  dialect: snowflake
+  files:
+    a.sql: [set n = 1; create table a as select $n as x from raw.orders, set n = 2; create table z as select $n as x from raw.orders]
+    b.sql: [create table b as select x from a, create table b as select x from z]
+    c.sql: create table c as select x from b
+  changes: [drop a, add z, change the rows of b]
+  affected: {c: indirect}
+
 query file moved:
   files:
     q.sql: [select id from raw.orders, null]

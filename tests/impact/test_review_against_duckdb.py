@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 from engine.random_queries import TABLES, Queries, rows
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from projects import Project, verdicts
 
@@ -41,13 +41,25 @@ def staging(rng, table):
     return [before, after if rng.random() < 0.45 else before]
 
 
+def split(seed, edit, prefix):
+    """The query with a table for each subquery, and those tables."""
+    queries = Queries(seed, edit=edit, ctes=True)
+    query = queries.select(2)[0].replace("cte_", prefix)
+    parts = (cte.replace("cte_", prefix).split(" as ", 1) for cte in queries.ctes)
+    return query, {name: [None, text[1:-1]] for name, text in parts}
+
+
 def pull_request(rng):
     tables = {f"stg.{table}": staging(rng, table) for table in TABLES}
     for number in range(4):
         seed = rng.randrange(10**9)
         query = Queries(seed).query()
         edited = [Queries(seed, edit=rng.randint(1, 15)).query(), Queries(seed, ctes=True).query(), f"{query} -- note"]
-        tables[f"mart.q{number}"] = [query, rng.choice([*edited, query, query, query])]
+        after = rng.choice([*edited, query, query, query])
+        if rng.random() < 0.25:
+            after, parts = split(seed, rng.randint(1, 30), f"mart.part{number}")
+            tables |= parts
+        tables[f"mart.q{number}"] = [query, after]
         for kind, items in {"all": "*", "count": "count(*) as n", "one": rng.choice("abdxyz")}.items():
             tables[f"mart.{kind}{number}"] = [f"select {items} from mart.q{number}"] * 2
     return tables
@@ -79,10 +91,12 @@ def built(queries):
 
 def check(seed):
     tables = pull_request(random.Random(seed))
-    before = built({name: sides[0] for name, sides in tables.items()})
-    tables = {name: sides for name, sides in tables.items() if isinstance(before[name], tuple)}
+    before = built({name: sides[0] for name, sides in tables.items() if sides[0]})
+    tables = {name: sides for name, sides in tables.items() if before.get(name) not in ("error", "skipped")}
     after = built({name: sides[1] for name, sides in tables.items()})
-    files = {f"{name}.sql": [f"create table {name} as {side}" for side in sides] for name, sides in tables.items()}
+    files = {
+        f"{name}.sql": [side and f"create table {name} as {side}" for side in sides] for name, sides in tables.items()
+    }
     for ddl in (DDL, ""):
         with tempfile.TemporaryDirectory() as folder:
             report = Project(Path(folder)).review({"schema.sql": ddl, **files})
@@ -93,9 +107,9 @@ def check(seed):
                 found.get(name, "safe"),
                 f"seed {seed}, {'with' if ddl else 'no'} DDL: {name} {tables[name]}",
             )
-            if after[name] != before[name] and (ddl or name.startswith("mart.")):
+            if after[name] != before.get(name) and (ddl or name.startswith("mart.")):
                 assert verdict != "safe" or name in changed, where
-            if ddl and after[name] != "skipped":
+            if ddl and after[name] != "skipped" and name in before:
                 assert (verdict == "breaking") == (after[name] == "error"), where
 
 
@@ -103,3 +117,19 @@ def check(seed):
 @given(st.integers(0, 10**9))
 def test_nothing_that_differs_is_safe_and_only_what_fails_breaks(seed):
     check(seed)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**9))
+def test_subqueries_that_become_tables_change_nothing(seed):
+    query, parts = split(seed, None, "mart.part")
+    assume("order by all" not in query + str(parts))  # A subquery hands its order on, and a table does not.
+    tables = {**parts, "mart.q": [Queries(seed).query(), query]}
+    files = {
+        f"{name}.sql": [side and f"create table {name} as {side}" for side in sides] for name, sides in tables.items()
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder))
+        report = project.review({"schema.sql": DDL.replace("raw.", "stg."), **files})
+        assume(not project.client.scan().gaps)
+    assert (sorted(map(str, report.changes)), report.all_affected) == (sorted(f"add {name}" for name in parts), [])

@@ -9,7 +9,7 @@ from datalineage.engine import plan, schema, types
 from datalineage.engine.bind.context import Binding, Level, Problem
 from datalineage.engine.bind.queries import bind_query
 from datalineage.engine.bind.tables import BoundWrite, Input, bind_alter, bind_change, bind_definition
-from datalineage.engine.bind.values import ROWS, Relation, scanned
+from datalineage.engine.bind.values import ROWS, Relation, inlined, scanned
 from datalineage.engine.bind.writers import merged, with_causes, with_changes
 from datalineage.engine.dialects import folded
 from datalineage.engine.fingerprint import digest
@@ -31,9 +31,12 @@ class Bound:
     defined: dict[Step, Schema] = field(default_factory=dict)
     _scans: dict[bool, Relation] = field(default_factory=dict)
 
-    def scan(self, table: str, any_case: bool) -> Relation | None:
+    def scan(self, node: Node, any_case: bool) -> Relation | None:
         if self.schema is not None and any_case not in self._scans:
-            self._scans[any_case] = scanned(table, self.schema, any_case)
+            query = next((write.result for _, write in self.writes if write.result), None) if node.inline else None
+            self._scans[any_case] = (
+                inlined(node.id, query, any_case) if query else scanned(node.id, self.schema, any_case)
+            )
         return self._scans.get(any_case)
 
     def problems(self) -> list[tuple[Step, Problem]]:
@@ -152,7 +155,7 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
             (n, (own if n is node and own else lookup(n)) or Bound(outside_schema(n))) if n else None
             for n in step.inputs
         ]
-        return [(entry[0].id, entry[1].scan(entry[0].id, any_case)) if entry else ("", None) for entry in found]
+        return [(entry[0].id, entry[1].scan(entry[0], any_case)) if entry else ("", None) for entry in found]
 
     def change(current: Schema, steps: list[Step]) -> Schema:
         own = None

@@ -51,6 +51,7 @@ class Node:
     Besides the inputs of its steps, it `depends_on` what a tool declares, is steered by its `guards`, and
     answers for the failures of those `attached` to it. A name that we could not settle `may_be` other
     nodes, or with `may_be_anything`, any. With a `renderer`, its steps are those of the world as it stands.
+    An `inline` node leaves no more trace in its readers' fingerprints than a CTE would.
     """
 
     id: str
@@ -70,6 +71,7 @@ class Node:
     first_read: tuple[Code, plan.TableName] | None = None
     remarks: list[Remark] = field(default_factory=list)
     renderer: Renderer | None = None
+    inline: bool = False
 
     def __repr__(self) -> str:
         return f"<Node {self.id}>"

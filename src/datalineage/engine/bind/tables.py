@@ -32,6 +32,7 @@ class BoundWrite:
     binding: Binding
     start: int
     outputs: list[tuple[str, Value]] = field(default_factory=list)
+    result: Relation | None = None
 
     @property
     def problems(self) -> list[Problem]:
@@ -67,7 +68,7 @@ def bind_definition(
         types = {folded(column.key): column.type for column in listed.columns}
         filled = (c if c.type else replace(c, type=types.get(folded(c.key), "")) for c in result.columns)
         result = replace(result, columns=tuple(filled))
-    return result, BoundWrite(binding, write.start, [*outputs, (ROWS, relation.rows)])
+    return result, BoundWrite(binding, write.start, [*outputs, (ROWS, relation.rows)], relation)
 
 
 def bind_change(table: str, target: Schema, write: plan.Write, rules: Rules, inputs: Sequence[Input]) -> BoundWrite:

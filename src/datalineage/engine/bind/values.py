@@ -257,6 +257,22 @@ def scanned(table: str, source: schema.Schema, any_case: bool, part_of: tuple[st
     return Relation(fields, rests, Value(mix(table, source.rows), origin=(table, ROWS)), {table: 1})
 
 
+def inlined(table: str, query: Relation, any_case: bool) -> Relation:
+    """A table as a query would see a CTE of the same text. Lineage still leads to the table."""
+
+    def read(value: Value, key: str) -> Value:
+        return Value(value.fingerprint, types.stored(value.type), members=value.members, origin=(table, key))
+
+    fields = [Field(folded(f.key) if any_case else f.key, f.name, read(f.value, f.key)) for f in query.fields]
+    rests = [
+        replace(rest, value=read(rest.value, REST), edits={k: v and read(v, k) for k, v in rest.edits.items()})
+        for rest in query.rests
+    ]
+    relation = Relation(fields, rests, read(query.rows, ROWS), query.leaves)
+    relation.filters = query.filters
+    return relation
+
+
 def _column_of(key: str, name: str, value: Value, depth: int) -> schema.Column:
     members = None
     if value.members and depth < MAX_STRUCT_DEPTH:  # Below that, a struct counts as one value.

@@ -1,7 +1,7 @@
 """Tell what the author changed in an asset, by expression and not by name."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from datalineage.engine import types
@@ -14,9 +14,10 @@ from datalineage.graph.order import reachable
 from datalineage.impact.review.aligning import listed_like, with_edits_listed
 from datalineage.impact.review.edits import code_of
 from datalineage.impact.review.excerpts import Outline, Piece, differing, shown
-from datalineage.impact.review.isolate import Isolated, isolate, symbols
+from datalineage.impact.review.isolate import Isolated, isolate, parts, symbols
 from datalineage.impact.review.worlds import Worlds
 from datalineage.models import ChangeType, Role, SchemaChange
+from datalineage.sources.text import masked
 
 UNLISTED = "(unlisted columns)"
 
@@ -109,7 +110,7 @@ class _Comparison:
     @cached_property
     def _outlines(self) -> tuple[Outline, Outline]:
         old, new = (
-            Outline([*(step for own in node.family[1:] for step in own.steps), *self._steps(view)])
+            Outline([*(step for own in parts(node)[1:] for step in own.steps), *self._steps(view)])
             for node, view in ((self.old, "was"), (self.new, "now"))
         )
         return old, new
@@ -142,7 +143,9 @@ class _Comparison:
                 yield self._column(ChangeType.DROP_COLUMN if before else ChangeType.ADD_COLUMN, before, after)
             elif self._is_retyped(before, after):
                 yield self._column(ChangeType.CHANGE_TYPE, before, after)
-            elif before.fingerprint != after.fingerprint and (not rows or self._is_rewritten(key)):
+            elif (
+                before.fingerprint != after.fingerprint and real.touches(key) and (not rows or self._is_rewritten(key))
+            ):
                 yield self._column(ChangeType.CHANGE_LOGIC, before, after)
         yield from self._whole_asset(was, now, edit, rows, reordered)
 
@@ -164,9 +167,18 @@ class _Comparison:
         if reordered and moved and not (was.rests or now.rests):
             yield change(ChangeType.REORDER_COLUMNS)
         if rows:
-            old, new = differing(*(outline.clauses for outline in self._outlines))
-            place = new[0].location if new else self.new.location
-            yield replace(change(ChangeType.CHANGE_ROWS), location=place, old_code=shown(old), new_code=shown(new))
+            yield self._rows()
+
+    def _rows(self) -> SchemaChange:
+        old, new = differing(*(outline.clauses for outline in self._outlines))
+        code = [shown(old), shown(new)]
+        behaviours = [masked(node.declared.behaviour) if node.declared else "" for node in (self.old, self.new)]
+        if behaviours[0] != behaviours[1]:
+            code = ["\n".join(filter(None, pair)) or None for pair in zip(behaviours, code, strict=True)]
+        # With no clause edited, it is one that takes in the whole select list.
+        places = new or [piece for piece in self._outlines[1].clauses if piece.is_about_columns and not any(code)]
+        place = places[0].location if places else self.new.location
+        return SchemaChange(self.new.name, ChangeType.CHANGE_ROWS, location=place, old_code=code[0], new_code=code[1])
 
     def _is_retyped(self, before: Column, after: Column) -> bool:
         """A new type that only comes with a new expression of the same kind is a change of logic."""

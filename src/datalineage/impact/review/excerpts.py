@@ -33,6 +33,13 @@ class Piece:
         return self.step.code.document.locate(self.start, self.end)
 
     @property
+    def is_about_columns(self) -> bool:
+        return self.words[0] in ("select", "group", "union", "intersect", "except") and self.words[:2] != (
+            "union",
+            "all",
+        )
+
+    @property
     def unqualified(self) -> tuple[str, ...]:
         following = (*self.words[1:], "")
         return tuple(word for word, after in zip(self.words, following, strict=True) if "." not in (word, after))

@@ -10,6 +10,7 @@ from datalineage.engine.bind.values import Value
 from datalineage.engine.fingerprint import mix
 from datalineage.engine.schema import Column, Schema
 from datalineage.graph.nodes import Node, Step
+from datalineage.graph.order import reachable
 from datalineage.graph.world import Adjustment, Order, World
 from datalineage.sources.protocol import Code
 
@@ -20,6 +21,11 @@ class Isolated(NamedTuple):
     schema: Schema
     values: dict[str, Value]
     constants: set[str]
+
+
+def parts(node: Node) -> list[Node]:
+    """Itself first, then the other nodes whose code counts as its own."""
+    return list(reachable([node], lambda own: (*own.family, *(other for other in own.bound_inputs if other.inline))))
 
 
 def symbols(schema: Schema | None, renames: Mapping[str, str], path: str = "") -> Schema | None:
@@ -42,7 +48,7 @@ def isolate(
     node: Node, steps: list[Step], schema_of: Callable[[Node], Schema | None], expressions_only: bool
 ) -> Isolated:
     """`steps` stand in for the node's own. Where its query reads its own table, that is an input like any other."""
-    copies = {own: Node(own.id, own.name, own.tool, own.kind, own.rules, declared=own.declared) for own in node.family}
+    copies = {own: Node(own.id, own.name, own.tool, own.kind, own.rules, declared=own.declared) for own in parts(node)}
     inputs: dict[Node, Node] = {}
     codes: dict[Code, Code] = {}
 
@@ -56,6 +62,7 @@ def isolate(
             inner = step.defines or own is not node
             reads = [n and (outside(n) if n not in copies or (n is node and inner) else copies[n]) for n in step.inputs]
             copy.steps.append(Step(step.statement, code, reads, step.early))
+        copy.inline = own.inline
         copy.guards = [copies.get(guard) or outside(guard) for guard in own.guards]
 
     def given(source: Node) -> Adjustment:

@@ -9,8 +9,11 @@ from datalineage.graph.world import Located, Outcome, compare
 _UNSEEN = ("unseen", "dynamic", "failure")
 
 
-def edited_outcome(old: Iterable[Located] | None, before: Bound, after: Bound) -> Outcome:
-    """`old` are the problems of the base's code, if it had any. `before` is the new code on the base's inputs."""
+def edited_outcome(old: Iterable[Located] | None, before: Bound, after: Bound, catalogued: bool) -> Outcome:
+    """`old` are the problems of the base's code, if it had any. `before` is the new code on the base's inputs.
+
+    It is `catalogued` if some input's list of columns comes from a catalog.
+    """
     levels: dict[tuple[str, str, str], Level] = {}
     for _, problem in old or ():
         levels[_identity(problem)] = max(problem.level, levels.get(_identity(problem), problem.level))
@@ -27,7 +30,7 @@ def edited_outcome(old: Iterable[Located] | None, before: Bound, after: Bound) -
             continue
         elif problem.level is Level.ERROR:
             # A catalog may be older than the table, and the author may know better.
-            stale = after.observed and problem.kind == "column" and identity in anyway
+            stale = catalogued and problem.kind == "column" and identity in anyway
             (outcome.doubts if stale else outcome.errors).append(entry)
         elif entry in from_inputs.errors or (problem.level is Level.ASSUMED and _is_refusal(problem)):
             outcome.errors.append(entry)

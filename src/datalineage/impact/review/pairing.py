@@ -1,15 +1,12 @@
 """Which node of the base is which node of the pull request."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from datalineage.engine.plan import Write
 from datalineage.graph.graph import Graph
 from datalineage.graph.names import Names, compatible
 from datalineage.graph.nodes import Node
-
-# A renamed model may read another, which has to be recognised first.
-_MOST_ROUNDS = 8
 
 
 @dataclass(slots=True)
@@ -28,12 +25,22 @@ class Pairing:
     def old(self, node: Node) -> Node | None:
         return self.twins.get(node) or self.gone.get(node)
 
+    def unpaired(self) -> tuple[list[Node], list[Node]]:
+        taken = set(self.twins.values())
+        olds = [node for node in self.base.base.order.rank if node not in taken]
+        return olds, [node for node in self.head.by_id.values() if node not in self.twins]
+
 
 def is_built(node: Node) -> bool:
     """Whether the project's code makes it, rather than only reading or filling it."""
     if node.declared and node.declared.kind != "source":
         return True
     return any(step.defines or getattr(step.statement, "defines", False) for step in node.steps) or bool(node.attached)
+
+
+def is_asset(node: Node) -> bool:
+    """Not merely a name that some code reads."""
+    return bool(node.declared or node.steps or node.attached)
 
 
 def has_moved(old: Node, new: Node) -> bool:
@@ -49,13 +56,9 @@ def pair(base: Graph, head: Graph) -> Pairing:
         if (old := base.by_id.get(new.id)) and not _is_abandoned(old, new):
             pairing.twins[new] = old
     _pair_by(pairing, _same_table)
-    _pair_by(pairing, lambda olds, news: _unique(olds, news, _job_text, _job_text))
+    _pair_by(pairing, _same_job)
     _pair_by(pairing, lambda olds, news: _same_temporary(pairing))
-    for _ in range(_MOST_ROUNDS):
-        if not _pair_by(pairing, lambda olds, news: _unique(olds, news, _result(base), _result(head))):
-            break
-        _pair_by(pairing, lambda olds, news: _same_temporary(pairing))
-    pairing.dropped = [old for old in _unpaired(pairing)[0] if not old.internal and (old.steps or old.declared)]
+    pairing.dropped = [old for old in pairing.unpaired()[0] if not old.internal and is_asset(old)]
     _find_gone(pairing)
     return pairing
 
@@ -63,14 +66,8 @@ def pair(base: Graph, head: Graph) -> Pairing:
 _Pairs = Iterable[tuple[Node, Node]]
 
 
-def _unpaired(pairing: Pairing) -> tuple[list[Node], list[Node]]:
-    taken = set(pairing.twins.values())
-    olds = [node for node in pairing.base.base.order.rank if node not in taken]
-    return olds, [node for node in pairing.head.by_id.values() if node not in pairing.twins]
-
-
-def _pair_by(pairing: Pairing, find: Callable[[list[Node], list[Node]], _Pairs]) -> bool:
-    olds, news = _unpaired(pairing)
+def _pair_by(pairing: Pairing, find: Callable[[list[Node], list[Node]], _Pairs]) -> None:
+    olds, news = pairing.unpaired()
     free, ids = {*olds, *news}, {}
     for old, new in list(find(olds, news)) if olds and news else ():
         if old in free and new in free and pairing.base.by_id.get(new.id, old) is old:
@@ -78,7 +75,6 @@ def _pair_by(pairing: Pairing, find: Callable[[list[Node], list[Node]], _Pairs])
             pairing.twins[new], ids[old] = old, new.id
     if ids:
         pairing.base.relabel(ids)
-    return bool(ids)
 
 
 def _is_abandoned(old: Node, new: Node) -> bool:
@@ -108,27 +104,14 @@ def _same_temporary(pairing: Pairing) -> Iterator[tuple[Node, Node]]:
             yield from zip(theirs, ours, strict=True)
 
 
-_Key = Callable[[Node], Hashable]
-
-
-def _unique(olds: list[Node], news: list[Node], old_key: _Key, new_key: _Key) -> Iterator[tuple[Node, Node]]:
-    groups: dict[Hashable, tuple[list[Node], list[Node]]] = {}
-    for side, (nodes, key) in enumerate(((olds, old_key), (news, new_key))):
-        for node in nodes if side == 0 or groups else ():
-            if not node.internal and node.kind != "test" and (found := key(node)) is not None:
-                groups.setdefault(found, ([], []))[side].append(node)
-    return ((a[0], b[0]) for a, b in groups.values() if len(a) == len(b) == 1)
-
-
-def _job_text(node: Node) -> Hashable:
+def _same_job(olds: list[Node], news: list[Node]) -> Iterator[tuple[Node, Node]]:
     """A job is named after its file, so a moved one is known by its text."""
-    steps = [step for own in node.family for step in own.steps] if node.id.startswith("job:") else []
-    return tuple(step.code.document.text for step in steps) or None
-
-
-def _result(graph: Graph) -> _Key:
-    """A model that returns the very same under another name."""
-    return lambda node: graph.base[node].schema if is_built(node) and node.parents else None
+    groups: dict[tuple[str, ...], tuple[list[Node], list[Node]]] = {}
+    for side, nodes in enumerate((olds, news)):
+        for node in (node for node in nodes if node.id.startswith("job:")):
+            texts = tuple(step.code.document.text for own in node.family for step in own.steps)
+            groups.setdefault(texts, ([], []))[side].append(node)
+    return ((a[0], b[0]) for texts, (a, b) in groups.items() if any(texts) and len(a) == len(b) == 1)
 
 
 def _find_gone(pairing: Pairing) -> None:
@@ -149,7 +132,7 @@ def _find_gone(pairing: Pairing) -> None:
     for old in left:
         if old.relation:
             names.add(old.relation.keys, old)
-    for new in _unpaired(pairing)[1] if left else ():
+    for new in pairing.unpaired()[1] if left else ():
         if new.relation and not is_built(new) and not new.internal:
             found = meant.get(new.relation.keys) or names.match(new.relation.keys)[0]
             if found:

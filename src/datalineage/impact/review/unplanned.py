@@ -131,13 +131,18 @@ class Unplanned:
         if self.removed:
             self.removed -= {name for text in self._new.values() for name in text.routines}
 
+    def is_steered(self, node: Node) -> bool:
+        """Whether its script has a part that no plan holds, or it is made in a routine."""
+        texts = ((step, self._old.get(step.code) or self._new.get(step.code)) for step in node.steps)
+        return any(text.loose or text.routine_of(step) for step, text in texts if text)
+
     def gaps(self) -> Iterator[tuple[Node, Gap]]:
         functions = self._edited_functions()
         edited = {text.code: text for text in self._edited[1]}
         for node in self._pairing.head.assets:
             old = self._pairing.twins.get(node)
             steps = [step for own in node.family for step in own.steps]
-            for name in functions.keys() & {name for step in steps for name in _calls(step)} if old else ():
+            for name in functions.keys() & {name for step in steps for name in _calls(step)} if functions else ():
                 text, part, what = functions[name]
                 yield node, text.gap(part, f"it calls {name}, {what}", node)
             if old and (touched := [step for step in steps if step.code in edited]):

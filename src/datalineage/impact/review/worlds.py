@@ -13,10 +13,12 @@ from datalineage.graph.binding import Bound, Edit
 from datalineage.graph.find import Finder
 from datalineage.graph.graph import problem_gap
 from datalineage.graph.nodes import Node
+from datalineage.graph.order import reachable
 from datalineage.graph.world import Located, Outcome
 from datalineage.impact.judge import differences_between
 from datalineage.impact.review.aligning import keeping_identity, listed_like, opened, stored, stored_renames
 from datalineage.impact.review.edits import edited_nodes, is_blind, unread_edits
+from datalineage.impact.review.inlining import inline_unpaired
 from datalineage.impact.review.outcomes import edited_outcome
 from datalineage.impact.review.pairing import Pairing, has_moved, is_built
 from datalineage.impact.review.removals import removals
@@ -35,6 +37,7 @@ class Worlds:
         self.pairing, base, head = pairing, pairing.base, pairing.head
         self._finder = Finder(base)
         unplanned = Unplanned(pairing)
+        inline_unpaired(pairing, unplanned)
         calls = ((node, list(_missing_functions(node, unplanned.removed))) for node in head.by_id.values())
         self._missing = {node: errors for node, errors in calls if errors}
         self.edited = edited_nodes(pairing) | self._missing.keys()
@@ -47,6 +50,10 @@ class Worlds:
                 self.removed[node] = gap
             elif not surely:
                 self.gaps.setdefault(node, []).append(gap)
+        self._holders: dict[Node, list[Node]] = {}
+        for holder in filter(self.edited.__contains__, head.assets):
+            for own in holder.family:
+                self._holders.setdefault(own, []).append(holder)
         self.renames: dict[Node, dict[str, str]] = {}
 
         order = head.base.order
@@ -107,8 +114,8 @@ class Worlds:
         if node not in self.edited:
             return self.before.outcome(node, bound)
         old, before = self.pairing.twins.get(node), self.before[node]
-        known = self._old_problems(node)
-        outcome = edited_outcome(known, before, bound)
+        fails = any(problem.level is Level.ERROR for _, problem in bound.problems())
+        outcome = edited_outcome(self._old_problems(node), before, bound, fails and self._is_catalogued(node))
         outcome.errors += self._missing.get(node, [])
         if old is None or before.schema is None:
             return outcome
@@ -127,10 +134,20 @@ class Worlds:
                 self.gaps[node].append(replace(gap, path=node.path, line=node.location.line, reason=reason))
         return outcome
 
+    def _is_catalogued(self, node: Node) -> bool:
+        head = self.pairing.head
+
+        def under_stars(own: Node) -> Iterator[Node]:
+            flows = (flow for step, write in head.base[own].writes if step.defines for flow in write.flows)
+            tables = {flow.table for flow in flows if flow.starred and flow.column and flow.output}
+            return (other for other in own.bound_inputs if other.id in tables)
+
+        listed = (n for n in reachable(node.bound_inputs, under_stars) if n.declared and n.declared.listed)
+        return any(own.kind != "seed" and (not is_built(own) or any(under_stars(own))) for own in listed)
+
     def _old_problems(self, node: Node) -> list[Located] | None:
         """Of its whole family, since code may move between a temporary table and the query that reads it."""
-        holders = [own for own in self.edited if not own.internal and node in own.family] if node.internal else [node]
-        olds = [old for holder in holders if (old := self.pairing.twins.get(holder))]
+        olds = [old for holder in self._holders.get(node, ()) if (old := self.pairing.twins.get(holder))]
         if not olds:
             return None
         return [entry for old in olds for own in old.family for entry in self.old[own].problems()]

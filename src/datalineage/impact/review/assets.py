@@ -1,0 +1,70 @@
+"""Assets that a pull request adds, drops or moves, and the consumers that this leaves without an input."""
+
+from collections.abc import Collection, Iterator
+
+from datalineage.graph.nodes import Node
+from datalineage.impact.doubts import Doubt
+from datalineage.impact.review.pairing import Pairing, has_moved, is_asset, is_built
+from datalineage.impact.review.worlds import Worlds
+from datalineage.models import ChangeType, Gap, Location, SchemaChange
+
+
+def asset_changes(worlds: Worlds, lost: Collection[Node]) -> Iterator[SchemaChange]:
+    pairing = worlds.pairing
+
+    def change(kind: ChangeType, node: Node, name: object = None) -> SchemaChange:
+        return SchemaChange(str(name or node.name), kind, location=node.location)
+
+    renamed = {new: old for new, old in pairing.twins.items() if new.declared and _is_renamed(old, new)}
+    for old in dict.fromkeys([*pairing.dropped, *renamed.values(), *lost]):
+        yield from [change(ChangeType.DROP_ASSET, old)] * _is_listed(old)
+    for node, gap in worlds.removed.items():
+        yield SchemaChange(node.name, ChangeType.DROP_ASSET, location=Location(gap.path, gap.line))
+    for node in filter(_is_listed, pairing.head.assets):
+        twin = pairing.old(node)
+        if twin is None or node in renamed or (is_built(node) and not is_asset(twin)):
+            yield change(ChangeType.ADD_ASSET, node)
+        elif is_built(twin) and is_built(node) and has_moved(twin, node) and node.relation:
+            yield change(ChangeType.DROP_ASSET, node, twin.relation)
+            yield change(ChangeType.ADD_ASSET, node, node.relation)
+
+
+def _is_listed(node: Node) -> bool:
+    """A file that cannot be read is a node too, but nobody added it as an asset."""
+    unreadable = node.id.startswith("job:") and not any(
+        step.code.document.text.strip() for own in node.family for step in own.steps
+    )
+    return node.kind != "test" and is_asset(node) and not unreadable
+
+
+def _is_renamed(old: Node, new: Node) -> bool:
+    """Of two nodes for one table."""
+    return old.name != new.name and is_built(old) and is_built(new)
+
+
+def lost_inputs(worlds: Worlds) -> dict[Node, Node]:
+    """Consumers that break, each with an input that it had and that its tool no longer knows."""
+    pairing = worlds.pairing
+    left = {
+        *pairing.dropped,
+        *(old for new, old in pairing.twins.items() if old.declared and (old.name != new.name or not new.declared)),
+    }
+    broken = (node for node, outcome in worlds.after.outcomes.items() if outcome.errors and node in pairing.twins)
+    return {node: old for node in broken for old in pairing.twins[node].parents if old in left}
+
+
+def stranded(pairing: Pairing) -> Iterator[tuple[Node, Doubt]]:
+    """Dashboards and unread code that may need a table which is no longer made under its name."""
+    base = pairing.base
+    successors = {old: new for new, old in pairing.twins.items()}
+    moved = [old for new, old in pairing.twins.items() if not new.internal and has_moved(old, new)]
+    for old in filter(is_built, (*pairing.dropped, *moved)):
+        opaque = [child for child in base.children[old] if child.declared and child.declared.opaque]
+        for child in (*base.possible_children[old], *opaque):
+            node = successors.get(child)
+            # Code that has become readable is judged on what it says.
+            if node is None or (child not in opaque and base.gaps_of(child) and not pairing.head.gaps_of(node)):
+                continue
+            reason = f"it may read {old.relation or old.name}, which is no longer made under that name"
+            place = node.location if node.path else old.location
+            yield node, Doubt(Gap(place.path, place.line, "name", reason, "Check it by hand.", node.name), old)

@@ -477,6 +477,21 @@ bare name added over two unknown tables:
     b.sql: create table b as select x from a
   changes: [add a.y]
 
+star spelled out under a bare name that may be another table's:
+  files:
+    a.sql: [create table a as select * from ext.t, create table a as select k from ext.t]
+    b.sql: create table b as select x from a join ext.u on a.k = u.k
+  changes: [drop a.(unlisted columns)]
+  affected: {b: indirect}
+
+aggregate falls back to the outer query:
+  files:
+    a.sql: [create table a as select * from ext.t, create table a as select * exclude (qty) from ext.t]
+    b.sql: create table b as select id, (select min(a.qty) from a) as m from raw.orders
+    c.sql: create table c as select id, (select min(qty) from a) as m from raw.orders
+  changes: [drop a.qty]
+  affected: {b: breaking, c: breaking}
+
 edit in a cycle:
   files:
     t.sql: create table t (id int, n int); create table u (id int, n int)

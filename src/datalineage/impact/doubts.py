@@ -146,7 +146,8 @@ class Doubter:
                 if (table.may_be and disturbed and (difference is None or difference.rows)) or (
                     difference and (difference.gone or self._reads(node, table, difference))
                 ):
-                    yield Doubt(gap, next(filter(self.disturbed, other.parents), None) if other.internal else other)
+                    cause = next(filter(self.disturbed, other.parents), None) if other.internal else other
+                    yield Doubt(gap, cause, standing=not table.may_be and self._reads(node, table, Difference()))
                     break
         # And writes to one: they name columns that the changed table may lose.
         gap = name_gap(node) if node.steps else None

@@ -90,7 +90,7 @@ def resolve(binding: Binding, scope: Scope, ref: Ref) -> Value:
         relation, key = scope.inputs.relation, ref.path[0]
         scope.own_reads += bool(
             value is None
-            or relation.rests
+            or any(key not in rest.hidden and rest.get(key) is not None for rest in relation.rests)
             or relation.find(key)
             or key in scope.params
             or scope.source(ref.path[: used - 1] or (key,))

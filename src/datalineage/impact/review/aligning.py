@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Mapping
 
 from msgspec.structs import replace
 
+from datalineage.engine.bind.values import REST, ROWS
 from datalineage.engine.dialects import folded
 from datalineage.engine.fingerprint import mix
 from datalineage.engine.plan import Write
 from datalineage.engine.schema import Column, Schema, open_schema, stored_column
 from datalineage.graph.binding import Bound, listed_schema
+from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
 
 
@@ -42,6 +44,16 @@ def listed_like(schema: Schema, other: Schema, read: Callable[[], Collection[str
     added = {column.key for column in columns[len(schema.columns) :]}
     rests = tuple(replace(rest, hidden=rest.hidden | added) for rest in schema.rests)
     return Schema(tuple(columns), rests, schema.rows) if added else schema
+
+
+def surely_read(graph: Graph, table: Node) -> set[str]:
+    """The names that consumers read from a table, less the bare ones that may be another table's."""
+    found = set()
+    for child in graph.children[table]:
+        guessed = {(s, p.span) for own in child.family for s, p in graph.base[own].problems() if p.kind == "guess"}
+        uses = (use for use in graph.uses(child) if use.source is table and (use.step, use.flow.span) not in guessed)
+        found |= {folded(use.column) for use in uses}
+    return found - {ROWS, REST}
 
 
 def with_edits_listed(schema: Schema) -> Schema:

@@ -177,6 +177,10 @@ class _Comparison:
             code = ["\n".join(filter(None, pair)) or None for pair in zip(behaviours, code, strict=True)]
         # With no clause edited, it is one that takes in the whole select list.
         places = new or [piece for piece in self._outlines[1].clauses if piece.is_about_columns and not any(code)]
+        if old and not places:  # Where a removed clause was.
+            was, now = (outline.clauses for outline in self._outlines)
+            earlier = {piece.words for piece in was[: was.index(old[0])][-1:]}
+            places = [piece for piece in now if piece.words in earlier]
         place = places[0].location if places else self.new.location
         return SchemaChange(self.new.name, ChangeType.CHANGE_ROWS, location=place, old_code=code[0], new_code=code[1])
 
@@ -198,13 +202,22 @@ class _Comparison:
             return not (old <= new or new <= old)
         return old != new
 
+    def _neighbours(self, key: str) -> list[str]:
+        """The other columns, nearest first."""
+        keys = [column.key for column in self.view("was").schema.columns]
+        index = keys.index(key) if key in keys else 0
+        return [*keys[index + 1 : index + 2], *keys[:index][::-1], *keys[index + 2 :]]
+
     def _column(self, kind: ChangeType, before: Column | None, after: Column | None) -> SchemaChange:
         old, new = self._outlines
         pieces: tuple[list[Piece], list[Piece]] = [], []
         if kind is not ChangeType.RENAME_COLUMN and kind is not ChangeType.ADD_COLUMN and before and after:
             pieces = differing(old.behind(before.key), new.behind(after.key))
         column = after or before
-        place = pieces[1][0].location if pieces[1] else new.place(column.key) if column else None
+        # A dropped column is shown where its neighbours are.
+        near = self._neighbours(column.key) if column and not after else [column.key] if column else []
+        place = pieces[1][0].location if pieces[1] else next(filter(None, map(new.place, near)), None)
+        place = (column and new.altered.get(folded(column.key))) or place
         retyped = kind is ChangeType.CHANGE_TYPE and before is not None and after is not None
         return SchemaChange(
             self.new.name,

@@ -69,6 +69,7 @@ class Outline:
         self.entries: list[Piece] = []
         self.clauses: list[Piece] = []
         self.branches = 0
+        self.altered: dict[str, Location] = {}
         self._mentions: dict[str, Piece] = {}
         for step in steps:
             statement = step.statement
@@ -79,7 +80,7 @@ class Outline:
                 self._read()
             for edit in statement.edits if isinstance(statement, plan.Alter) else ():
                 for name in filter(None, (edit.name, edit.to)):
-                    self._mentions[folded(name.key)] = Piece("", (), step, name.start, name.end)
+                    self.altered[folded(name.key)] = step.code.document.locate(name.start, name.end)
 
     def behind(self, column: str) -> list[Piece]:
         """The entries that may feed a column, by name."""

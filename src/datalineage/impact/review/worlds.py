@@ -10,13 +10,19 @@ from datalineage.engine.difference import Difference
 from datalineage.engine.plan import Alter, Write
 from datalineage.engine.schema import Schema, restamp_all
 from datalineage.graph.binding import Bound, Edit
-from datalineage.graph.find import Finder
 from datalineage.graph.graph import problem_gap
 from datalineage.graph.nodes import Node
 from datalineage.graph.order import reachable
 from datalineage.graph.world import Located, Outcome
 from datalineage.impact.judge import differences_between
-from datalineage.impact.review.aligning import keeping_identity, listed_like, opened, stored, stored_renames
+from datalineage.impact.review.aligning import (
+    keeping_identity,
+    listed_like,
+    opened,
+    stored,
+    stored_renames,
+    surely_read,
+)
 from datalineage.impact.review.edits import edited_nodes, is_blind, unread_edits
 from datalineage.impact.review.inlining import inline_unpaired
 from datalineage.impact.review.outcomes import edited_outcome
@@ -35,7 +41,6 @@ class Worlds:
 
     def __init__(self, pairing: Pairing) -> None:
         self.pairing, base, head = pairing, pairing.base, pairing.head
-        self._finder = Finder(base)
         unplanned = Unplanned(pairing)
         inline_unpaired(pairing, unplanned)
         calls = ((node, list(_missing_functions(node, unplanned.removed))) for node in head.by_id.values())
@@ -94,7 +99,7 @@ class Worlds:
             return opened(new, bound.schema)
         if is_blind(old) and not is_blind(new):
             return opened(new, bound.schema)
-        return listed_like(schema, bound.schema, lambda: self._finder.columns_read(old))
+        return listed_like(schema, bound.schema, lambda: surely_read(self.pairing.base, old))
 
     def _edit(self, node: Node) -> Edit:
         if node in self.pairing.gone or node in self.removed:

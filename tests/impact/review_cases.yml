@@ -191,6 +191,11 @@ edit inside code that never could be parsed:
     b.sql: create table b as select id from a
   affected: {a: unknown, b: unknown}
 
+edit in a waived file:
+  files:
+    datalineage.toml: waive = ['a.sql']
+    a.sql: [create table a as select 1 from from raw.orders where, create table a as select 2 from from raw.orders where]
+
 layout of code that never could be parsed:
   files:
     a.sql: [create table a as select 1 from from raw.orders where, "CREATE TABLE a AS -- x\nselect 1 from from raw.orders where;"]

@@ -213,3 +213,13 @@ def test_link_to_a_file_outside_is_not_read(pull, tmp_path_factory):
     report = pull.client.review("main")
     assert "leaked" not in repr([report.changes, report.gaps, report.all_affected])
     assert any("outside the project" in gap.reason for gap in report.gaps)
+
+
+@pytest.mark.parametrize("target", [".git/notes", "credentials.json", ".env"])
+def test_link_to_what_a_job_left_in_the_checkout_is_not_read(pull, target):
+    (pull.root / "sql/link.sql").symlink_to(f"../{target}")
+    pull.commit({".gitignore": ".env"})
+    pull.write(target, "create table leaked as select hunter2 from t")
+    report = pull.client.review("main")
+    assert "leaked" not in repr([report.changes, report.gaps, report.all_affected])
+    assert any("is a link to" in gap.reason for gap in report.gaps)

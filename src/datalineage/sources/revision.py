@@ -40,6 +40,7 @@ class Revision:
         self._unopened: list[str] = []
         listed = git(self._top, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard") or ""
         self._tracked = {entry[2:].rstrip("/") for entry in listed.split("\0") if entry}
+        self._indexed = {entry[2:] for entry in listed.split("\0") if entry[:1] != "?"}
         # A sparse checkout leaves files out, which is not the same as deleting them.
         self.sparse = {e[2:] for e in listed.split("\0") if e[:1] == "S" and not os.path.lexists(self._top / e[2:])}
         if not self._add(self._top, commit, ""):
@@ -74,6 +75,16 @@ class Revision:
         """Whether git sees this file in the work tree."""
         return self.folder + path in self._tracked
 
+    def leads_astray(self, path: str) -> bool:
+        """Whether a committed link leads to a file that is not committed, such as a CI job's credentials."""
+        own = Path(os.path.normpath(self.folder + path))
+        real = Path(os.path.realpath(self._top / own))
+        if real == self._top / own or not real.is_relative_to(self._top):
+            return False
+        target = real.relative_to(self._top)
+        committed = (not self._indexed.isdisjoint(p.as_posix() for p in (end, *end.parents)) for end in (own, target))
+        return list(committed) == [True, False]
+
     def exists(self, path: str) -> bool:
         real = self._resolve(path)
         return real in self._entries or self._is_folder(real) or self._is_ignored(path)
@@ -103,7 +114,7 @@ class Revision:
         if real is None:
             raise UnreadableFileError("is a link to somewhere outside the project")
         if real not in self._entries:
-            if self._is_ignored(path):
+            if self._is_ignored(path) and not self.leads_astray(path):
                 return self._tree.read(path, limit)
             raise UnreadableFileError("is not a regular file")
         oid, on_disk = self._entries[real].oid, None
@@ -194,9 +205,15 @@ class Proposed:
     """The work tree under review. A marker such as `pyvenv.cfg` cannot hide files that the base showed."""
 
     def __init__(self, tree: WorkTree, base: Revision) -> None:
-        self.exists, self.under, self.read = tree.exists, tree.under, tree.read
+        self._tree, self._base = tree, base
+        self.exists, self.under = tree.exists, tree.under
         hidden = set(base.files).difference(tree.files)
         self.files = sorted([*tree.files, *(p for p in hidden if base.tracks(p) and (tree.root / p).is_file())])
+
+    def read(self, path: str, limit: int) -> bytes:
+        if self._base.leads_astray(path):
+            raise UnreadableFileError("is a link to a file that git does not track")
+        return self._tree.read(path, limit)
 
 
 def _oid(data: bytes, like: str) -> str:

@@ -121,7 +121,9 @@ class WorkTree:
         self.exists(path)
         file = self.root / path
         try:
-            if not file.resolve().is_relative_to(self.repository or self.root):
+            real, top = file.resolve(), self.repository or self.root
+            # git's own folder may hold a CI job's token.
+            if not real.is_relative_to(top) or ".git" in map(str.lower, real.relative_to(top).parts):
                 raise UnreadableFileError("is a link to somewhere outside the project")
             if not file.is_file():
                 raise UnreadableFileError("is not a regular file")

@@ -31,7 +31,7 @@ def assess(base: Graph, head: Graph, owners: FileOwners, files: Sequence[str], g
     subject = _subject(worlds, own, differences)
     judgement = judge(head, worlds.before, worlds.after, differences, subject)
 
-    changes = [change for found in own.values() for change in found]
+    changes = [change for node, found in own.items() for change in found if node.kind != "test"]
     changes += asset_changes(worlds, subject.lost.values())
     notes = [
         f"{node.name}.{old} is taken to be renamed to {key}, which has its position and type."
@@ -51,7 +51,7 @@ def _own_changes(worlds: Worlds, differences: Mapping[Node, Difference]) -> dict
         unexplained = not own.get(node) and (found.rows or found.changed) and not _arriving(node, differences)
         if unexplained and node in worlds.edited and not (worlds.is_first_seen(node) and is_built(node)):
             own[node] = [SchemaChange(node.name, ChangeType.CHANGE_ROWS, location=node.location)]
-    return {node: changes for node, changes in own.items() if changes and node.kind != "test"}
+    return {node: changes for node, changes in own.items() if changes}
 
 
 def _subject(worlds: Worlds, own: Mapping[Node, list[SchemaChange]], differences: Mapping[Node, Difference]) -> Subject:
@@ -66,9 +66,11 @@ def _subject(worlds: Worlds, own: Mapping[Node, list[SchemaChange]], differences
             targets[node] = Difference()
         elif statements(pairing.twins[node]) != statements(node):
             shown.append(node)
-    doubts = {node: [Doubt(gap, None) for gap in found] for node, found in worlds.gaps.items() if found}
-    for node, doubt in stranded(pairing):
-        doubts.setdefault(node, []).append(doubt)
+    doubts: dict[Node, list[Doubt]] = {}
+    unseen = ((node, Doubt(gap, None)) for node, gaps in worlds.gaps.items() for gap in gaps)
+    for node, doubt in (*unseen, *stranded(pairing)):
+        if not pairing.head.waived(doubt.gap.path):
+            doubts.setdefault(node, []).append(doubt)
     return Subject(targets=targets, edited=worlds.edited, shown=shown, doubts=doubts, lost=lost_inputs(worlds))
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from hosts import GitHub, GitLab
 from hypothesis import HealthCheck, settings
-from projects import Dbt, Project
+from projects import BareDbt, Dbt, Project
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -67,6 +67,11 @@ def pull(project):
     project.write("sql/stg.sql", "create view stg.orders as select id, status from raw.orders")
     project.git("commit", "-am", "Drop the note")
     return project
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return BareDbt(tmp_path)
 
 
 @pytest.fixture

@@ -79,6 +79,45 @@ class Project:
         return self.client.review("HEAD")
 
 
+class BareDbt(Project):
+    """A dbt project's own files, with a seed called orders and a source raw.events whose columns are not known."""
+
+    def __init__(self, root, folder="", name="shop", adapter="duckdb"):
+        super().__init__(root, None)
+        self.folder, self.name, self.options = folder, name, {}
+        self.settings()
+        self.file("profiles.yml", f"{name}: {{target: dev, outputs: {{dev: {{type: {adapter}, schema: main}}}}}}")
+        self.file("seeds/orders.csv", "id,customer_id,status,amount,note\n1,7,paid,20,hello\n")
+        self.file("models/sources.yml", "sources: [{name: raw, tables: [{name: events}]}]")
+
+    @property
+    def client(self):
+        return LineageClient(self.root, self.dialect, **self.options)
+
+    def file(self, path, content):
+        return self.write(self.folder + path, content)
+
+    def settings(self, more=""):
+        self.file("dbt_project.yml", f"name: {self.name}\nprofile: {self.name}\n{more}")
+
+    def models(self, **models):
+        for name, sql in models.items():
+            self.file(f"models/{name}.sql", sql)
+
+    def columns(self, name):
+        return [column.name for column in self.client.asset(name).columns]
+
+    def gaps(self):
+        return [str(gap) for gap in self.client.scan().gaps]
+
+    def review(self, edit):
+        """Commits what is there, lets `edit` change it, and reviews that."""
+        for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "base", "--allow-empty"]):
+            self.git(*step)
+        edit()
+        return self.client.review(base="HEAD")
+
+
 class Dbt(Project):
     """`{{ ref('x') }}` and `{{ source('raw', 'x') }}` are compiled; any other Jinja needs `compiled=`."""
 

@@ -101,7 +101,9 @@ def _listing(schema: Schema, rules: Rules) -> Listing:
     """Names as the warehouse would report them, since a template goes on to quote them."""
     folds = rules.case == "upper"
     columns = ((c.name.upper() if folds and c.key == folded(c.key) else c.name, c.type) for c in schema.columns)
-    return Listing(tuple(columns), not schema.rests)
+    doubtful = {key for rest in schema.rests for key in (*rest.hidden, *(key for key, _ in rest.edits))}
+    lacks = sorted(folded(key) for key in doubtful if not any(schema.unlisted(key)))
+    return Listing(tuple(columns), not schema.rests, tuple(lacks))
 
 
 def _stand_in(node: Node) -> Node:

@@ -33,7 +33,7 @@ class _Stitcher:
         self.nodes: dict[str, Node] = {}
         self.declared: dict[str, Node] = {}
         self.handles: dict[str, dict[str, Node]] = {}
-        self.tables, self.functions = Names(), Names()
+        self.tables, self.functions, self.elsewhere = Names(), Names(), Names()
         self.node_of: dict[Draft, Node | None] = {}
         self.readers: dict[Draft, list[Draft]] = {}
         self.spellings: dict[str, set[Keys]] = {}
@@ -90,7 +90,8 @@ class _Stitcher:
         def find(name: TableName) -> Node | None:
             if name.function:
                 return self.functions.match(name.keys)[0]
-            return self._dependency(asset.id, name.keys) or self.tables.match(name.keys)[0]
+            found = self._dependency(asset.id, name.keys) or self.tables.match(name.keys, [node])[0]
+            return found or self.elsewhere.exactly(name.keys[-2:])
 
         dependencies = {uid: self.declared[uid] for uid in asset.depends_on if uid in self.declared}
         node.renderer = Late(node, template, dependencies, node.bound_inputs, find)
@@ -125,6 +126,8 @@ class _Stitcher:
             node.relation, node.declared = asset.relation, asset
             if asset.relation:
                 self.tables.add(asset.relation.keys, node)
+            for name in asset.elsewhere:
+                self.elsewhere.add(name.keys, node)
         elif node.declared is None:  # SQL creates the table, and dbt has the name that people know it by.
             del self.nodes[node.id]
             node.id, node.name, node.tool, node.kind, node.declared = (
@@ -206,6 +209,9 @@ class _Stitcher:
             if node:
                 return node
             possible += maybe
+        twin = self.elsewhere.exactly(name.keys[-2:])
+        if twin and twin not in excluded and not draft.steps:
+            return twin
         if draft.fallback:
             return self.node_of[draft.fallback]
         if len(possible) == 1 and len(self.spellings.get(name.keys[-1], ())) == 1 and self._only_declared(possible[0]):

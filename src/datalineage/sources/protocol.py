@@ -59,10 +59,14 @@ class Unseen:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """An asset's columns, each a name and a type. Unless it is `complete`, there may be others."""
+    """An asset's columns, each a name and a type. Unless it is `complete`, there may be others.
+
+    Those are none of the names that it `lacks`, which are in lower case.
+    """
 
     columns: tuple[tuple[str, str], ...] = ()
     complete: bool = False
+    lacks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +87,7 @@ class Declared:
     """An asset that a tool names. Tables that only SQL names need no declaration.
 
     `relation` is its name in the warehouse, and `handles` are what its dependents' SQL may call it instead.
+    `elsewhere` are its names in other environments, which code that spells a name out may use.
     `listed` are its columns as the warehouse has them; `notes` are those that somebody documented.
     An `opaque` asset reads its dependencies in ways that it does not state, as a dashboard does.
 
@@ -100,6 +105,7 @@ class Declared:
     document: Document | None = None
     rules: Rules
     relation: TableName | None = None
+    elsewhere: Sequence[TableName] = ()
     handles: Sequence[str] = ()
     synonyms: Sequence[str] = ()
     depends_on: Sequence[str] = ()
@@ -128,7 +134,9 @@ class Findings:
     claimed: set[str] = field(default_factory=set)
     dialects: dict[str, str] = field(default_factory=dict)
 
-    def unreadable(self, path: str, tool: str, rules: Rules, kind: str, reason: str, remedy: str, line: int = 1) -> None:
+    def unreadable(
+        self, path: str, tool: str, rules: Rules, kind: str, reason: str, remedy: str, line: int = 1
+    ) -> None:
         """A file whose text we never saw may touch anything."""
         unread = Unread(kind, reason, remedy, line - 1, anything=True)
         self.code.append(Code(Document(path, "\n" * (line - 1)), tool, rules, Script((unread,))))

@@ -1,5 +1,6 @@
 """Run one function over many inputs, on every core where that is safe."""
 
+import gc
 import os
 import signal
 import sys
@@ -76,10 +77,13 @@ def _start(parent: int, work: Work) -> None:
             os._exit(1)
 
     _work.append(work)
+    gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGALRM, check)
     signal.setitimer(signal.ITIMER_REAL, 1, 1)
 
 
 def _run(batch: _Batch) -> list[bytes]:
-    return [_work[-1](number) for number in batch]
+    results = [_work[-1](number) for number in batch]
+    gc.collect(0)  # Syntax trees have cycles, and a scan runs with the collector off.
+    return results

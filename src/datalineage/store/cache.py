@@ -26,7 +26,7 @@ def _maker() -> bytes:
     ours = Path(__file__).parent.parent
     files = [file for part in ("engine", "sources/dbt") for file in (ours / part).rglob("*") if file.suffix in _CODE]
     files += [Path(spec.origin) for name in ("sqlglot", "jinja2", "yaml") if (spec := find_spec(name)) and spec.origin]
-    stamps = sorted((file.name, stat.st_size, stat.st_mtime_ns) for file in files if (stat := file.stat()))
+    stamps = sorted((file.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files if (stat := file.stat()))
     return _hash(repr((__version__, stamps)).encode())
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from datalineage.engine import plan, schema
+from datalineage.engine import plan, schema, types
 from datalineage.engine.bind import typing
 from datalineage.engine.bind.context import Binding, Level, Problem
 from datalineage.engine.bind.expressions import refuse
@@ -87,9 +87,23 @@ def bind_change(table: str, target: Schema, write: plan.Write, rules: Rules, inp
             bound.outputs.append(
                 (key, combine("set", [value, relation.rows], Role.IDENTITY) if write.effect == "update" else value)
             )
+    if write.effect == "check" and write.match == "cover":
+        _hold_to_contract(binding, target, relation, write.start)
     if write.effect in ("insert", "delete"):
         bound.outputs.append((ROWS, combine(write.effect, [relation.rows])))
     return bound
+
+
+def _hold_to_contract(binding: Binding, table: Schema, contract: Relation, start: int) -> None:
+    """The table may have no other columns, nor another kind of type for one of these."""
+    promised = {folded(field.key): types.family(field.value.type) for field in contract.fields}
+    for own in table.columns:
+        wanted, found = promised.get(folded(own.key)), types.family(own.type)
+        if wanted is None:
+            binding.note(Level.ERROR, "column", own.key, (start, start), f"its contract has no column {own.name}")
+        elif wanted != found and {wanted, found} <= {"number", "text", "boolean", "time"}:
+            message = f"its contract wants {wanted} for {own.name}, which is {own.type}"
+            binding.note(Level.ERROR, "type", own.key, (start, start), message)
 
 
 def bind_alter(

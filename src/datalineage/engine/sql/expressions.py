@@ -10,8 +10,8 @@ from sqlglot import exp
 
 from datalineage.engine import plan, types
 from datalineage.engine.dialects import words
-from datalineage.engine.mentions import table_name
 from datalineage.engine.markers import IF_PRESENT
+from datalineage.engine.mentions import table_name
 from datalineage.engine.sql.column_names import default_name, like_pattern, name_filter
 from datalineage.engine.sql.lowering import Lowering, type_text
 from datalineage.engine.sql.parse import UnreadableError

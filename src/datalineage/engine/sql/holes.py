@@ -13,7 +13,13 @@ def widen(statement: exp.Expr) -> None:
             raise UnreadableError("syntax", "a part of it could not be rendered", alias.this.meta.get("start", 0))
     for select in list(statement.find_all(exp.Select)):
         for item in list(select.expressions):
-            named = item.args["alias"] if isinstance(item, exp.Alias) else item.this if isinstance(item, exp.Column) else None
+            named = (
+                item.args["alias"]
+                if isinstance(item, exp.Alias)
+                else item.this
+                if isinstance(item, exp.Column)
+                else None
+            )
             if isinstance(named, exp.Identifier) and MARKER.search(named.name):
                 star = exp.Star()
                 star.meta.update(named.meta)

@@ -1,12 +1,11 @@
 """What decides a resource's rows besides its SQL, in a form that does not depend on how or where it is written."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from datalineage.sources.dbt.artifacts import Resource
-from datalineage.sources.dbt.config import HOOKS
-from datalineage.sources.dbt.implied import strings
+from datalineage.sources.dbt.hooks import normal_sql, statements
+from datalineage.sources.dbt.implied import has_contract
 
 _SETTINGS = {
     "incremental": (
@@ -22,11 +21,6 @@ _SETTINGS = {
 }
 _DEFAULTS = {"on_schema_change": "ignore", "hard_deletes": "ignore", "lookback": 1, "invalidate_hard_deletes": False}
 _REPLACES_PARTITIONS = ("insert_overwrite", "replace_where", "microbatch")
-_TOKEN = re.compile(r"""(--[^\n]*|/\*.*?(?:\*/|\Z))|('[^']*'|"[^"]*")|([\w$]+|\S)""", re.S)
-_HARMLESS = re.compile(
-    r"(?:grant|revoke|analy[sz]e|vacuum|optimize|use|begin|commit|end|set session|reset|alter (?:session|warehouse)"
-    r"|comment on (?!column)|alter (?:table|view) \S+(?: \. \S+)* (?:owner|execute|set (?:tbl)?properties))\b|$"
-)
 
 
 def behaviour_of(resource: Resource, hooks: Sequence[str] | None = None) -> str:
@@ -42,25 +36,9 @@ def behaviour_of(resource: Resource, hooks: Sequence[str] | None = None) -> str:
     parts = [
         (key, _normal(value)) for key, value in given if value not in (None, _DEFAULTS.get(key)) and _normal(value)
     ]
-    contract = resource.setting("contract")
-    if isinstance(contract, dict) and contract.get("enforced"):
+    if has_contract(resource):
         parts.append(("contract", "enforced"))
-    return repr((materialized, parts, list(_statements(resource, hooks))))
-
-
-def hook_words(resource: Resource, hooks: Sequence[str] | None = None) -> frozenset[str]:
-    """The names in the SQL that runs around a model."""
-    predicates = [sql for key in ("incremental_predicates", "predicates") for sql in strings(resource.setting(key))]
-    texts = [*(statement for _, statement in _statements(resource, hooks)), *predicates]
-    return frozenset(re.findall(r"\w+", " ".join(texts).lower()))
-
-
-def _statements(resource: Resource, hooks: Sequence[str] | None) -> Iterator[tuple[str, str]]:
-    written = (f"{key} {sql}" for key in HOOKS for sql in strings(resource.setting(key)))
-    for hook in written if hooks is None else hooks:
-        key, _, sql = hook.partition(" ")
-        statements = (statement.strip() for statement in f" {_normal(sql)} ".split(" ; "))
-        yield from ((key, statement) for statement in statements if not _HARMLESS.match(statement))
+    return repr((materialized, parts, [(key, normal_sql(sql)) for key, sql in statements(resource, hooks)]))
 
 
 def _normal(value: Any) -> str:
@@ -68,4 +46,4 @@ def _normal(value: Any) -> str:
         return " , ".join(sorted(f"{key} = {_normal(entry)}" for key, entry in value.items() if entry is not None))
     if isinstance(value, list):
         return " , ".join(sorted(map(_normal, value)))
-    return " ".join(quoted or word.lower() for comment, quoted, word in _TOKEN.findall(str(value)) if not comment)
+    return normal_sql(str(value))

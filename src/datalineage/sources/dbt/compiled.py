@@ -8,7 +8,7 @@ from datalineage.models import Gap
 from datalineage.sources.dbt import describe, implied
 from datalineage.sources.dbt.artifacts import Catalog, Manifest, Resource
 from datalineage.sources.dbt.behaviour import behaviour_of
-from datalineage.sources.dbt.declare import Declarer, read_catalog
+from datalineage.sources.dbt.declare import Declarer, Known, read_catalog
 from datalineage.sources.dbt.discover import Layout
 from datalineage.sources.dbt.documents import Compiled, ReadFile, same_code
 from datalineage.sources.dbt.unseen import unseen_parts
@@ -28,7 +28,7 @@ class ManifestReader:
         manifest: Manifest,
         findings: Findings,
         read_file: ReadFile,
-        known: dict[str, tuple[Declared, bool]],
+        known: Known,
     ) -> None:
         self.project, self.layout, self.manifest = project, layout, manifest
         self.findings, self.read_file = findings, read_file

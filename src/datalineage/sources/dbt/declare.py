@@ -23,6 +23,9 @@ from datalineage.sources.text import Document
 
 _SEMANTIC = ("semantic_model", "metric", "saved_query")
 
+# The assets of the projects that were read before, by id.
+Known = dict[str, tuple[Declared, Resource]]
+
 
 def read_catalog(project: Project, layout: Layout, findings: Findings) -> Catalog | None:
     for path in filter(project.snapshot.exists, map(layout.beside_manifest, ("catalog.json", "catalog.json.gz"))):
@@ -36,13 +39,13 @@ def read_catalog(project: Project, layout: Layout, findings: Findings) -> Catalo
 
 @dataclass
 class Declarer:
-    """One project. `known` holds the assets of those before it, each with whether we have its code."""
+    """One project."""
 
     project: Project
     layout: Layout
     findings: Findings
     read_file: ReadFile
-    known: dict[str, tuple[Declared, bool]]
+    known: Known
     resources: Mapping[str, Resource]
     groups: Mapping[str, Resource]
     catalog: Catalog
@@ -51,27 +54,28 @@ class Declarer:
 
     @cached_property
     def ids(self) -> dict[str, str]:
-        """Two projects can build one package's models into different schemas."""
+        """Two projects can build one package's models into different schemas, or be copies that have drifted apart."""
         ids = {}
         for uid, resource in self.resources.items():
-            earlier, has_code = self.known.get(uid, (None, False))
-            if earlier and (has_code or earlier.kind != "model") and not _is_stub(resource):
+            earlier, theirs = self.known.get(uid, (None, resource))
+            if earlier and not _is_stub(theirs) and not _is_stub(resource):
                 relation = describe.relation_of(resource)
-                if relation is None or earlier.relation is None or earlier.relation.keys != relation.keys:
-                    ids[uid] = f"{uid}@{self.layout.root.rstrip('/') or self.layout.manifest}"
+                same_place = relation and earlier.relation and earlier.relation.keys == relation.keys
+                if not same_place or (theirs.raw_code or "").split() != (resource.raw_code or "").split():
+                    ids[uid] = f"{uid}@{self.layout.root.rstrip('/') or self.layout.manifest or '.'}"
         return ids
 
     def declare(self, uid: str, resource: Resource, path: str) -> Declared | None:
         """None if another project has it already. Its code is left to the caller."""
         own_id = self.ids.get(uid, uid)
-        earlier, has_code = self.known.get(own_id, (None, False))
-        if earlier and (has_code or _is_stub(resource)):
+        earlier, theirs = self.known.get(own_id, (None, resource))
+        if earlier and (_is_stub(resource) or not _is_stub(theirs)):
             return None
         if earlier:
             self.findings.assets.remove(earlier)
             self.findings.code[:] = [code for code in self.findings.code if code.asset != own_id]
         asset = self._asset(uid, resource, path)
-        self.known[own_id] = asset, not _is_stub(resource)
+        self.known[own_id] = asset, resource
         self.findings.assets.append(asset)
         if freshness := implied.freshness_sql(uid, resource):
             # It is a test, since the source is no worse off when it fails.
@@ -131,7 +135,7 @@ class Declarer:
         trail = [resource.source_name, resource.name]
         if resource.resource_type == "test":
             tested = self.resources.get(resource.attached_node or "".join(resource.parents[-1:]))
-            trail = [tested and tested.source_name, tested and tested.name, resource.column_name]
+            trail = [*((tested.source_name, tested.name) if tested else ()), resource.column_name]
         return Described(path, sql, [name for name in trail if name], self.read_file)
 
     def implied_code(self, resource: Resource, asset: Declared, raw: str | None) -> Iterator[Code]:
@@ -147,6 +151,8 @@ class Declarer:
                 yield self.code(asset, Compiled(asset.path, sql, raw, self.read_file), effect)
             elif sql:
                 yield self.code(asset, self.described(resource, asset.path, sql), effect)
+        if implied.has_contract(resource):
+            yield Code(Document(asset.path, ""), "dbt", self.rules, implied.contract_plan(resource), asset.id, "check")
 
     def code(self, asset: Declared, document: Document, effect: Effect) -> Code:
         if len(document.text) > MAX_SQL_BYTES:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from datalineage.engine import plan, types
 from datalineage.sources.dbt.artifacts import Resource
 from datalineage.sources.protocol import THIS
 
@@ -77,11 +78,26 @@ def requirements_sql(resource: Resource, dialect: str) -> str | None:
         names += [
             text for key in settings for text in strings(resource.setting(key)) if text.lower() not in _NOT_COLUMNS
         ]
-    contract = resource.setting("contract")
-    if isinstance(contract, dict) and contract.get("enforced") and resource.resource_type == "model":
+    if has_contract(resource):
         mark = "`" if dialect in ("bigquery", "spark", "databricks", "mysql") else '"'
         names += [f"{mark}{name}{mark}" if column.quote else name for name, column in (resource.columns or {}).items()]
     return f"select {', '.join(names)} from {THIS}" if names else None
+
+
+def has_contract(resource: Resource) -> bool:
+    contract = resource.setting("contract")
+    return isinstance(contract, dict) and bool(contract.get("enforced")) and resource.resource_type == "model"
+
+
+def contract_plan(resource: Resource) -> plan.Script:
+    """A check that a model has only the columns of its contract, with their types."""
+    items = tuple(
+        plan.Item(
+            plan.Constant("null", types.normal(column.data_type or "")), plan.Name(name.strip('"`').lower(), name)
+        )
+        for name, column in (resource.columns or {}).items()
+    )
+    return plan.Script((plan.Write("check", None, plan.Select(None, items), (), 0, 0, match="cover"),))
 
 
 def freshness_sql(uid: str, source: Resource) -> str | None:

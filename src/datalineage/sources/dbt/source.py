@@ -8,8 +8,9 @@ from datalineage.engine.dialects import DIALECTS
 from datalineage.engine.limits import MAX_SQL_BYTES
 from datalineage.sources.dbt.artifacts import Manifest, parse_manifest, read_bytes
 from datalineage.sources.dbt.compiled import COMPILE, ManifestReader
+from datalineage.sources.dbt.declare import Known
 from datalineage.sources.dbt.discover import Layout, discover
-from datalineage.sources.protocol import Declared, Findings, Project
+from datalineage.sources.protocol import Findings, Project
 from datalineage.sources.snapshot import UnreadableFileError
 from datalineage.sources.text import decode
 
@@ -33,7 +34,7 @@ class DbtSource:
             from datalineage.sources.dbt.bare import repository
 
             sites = repository.render_projects(project, [layout for layout in layouts if layout.models])
-        known: dict[str, tuple[Declared, bool]] = {}
+        known: Known = {}
         projects: dict[object, str] = {}
         for layout in layouts:
             site = sites.get(layout.root) if layout.models else None

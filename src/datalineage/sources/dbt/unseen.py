@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from datalineage.models import Gap
 from datalineage.sources.dbt.artifacts import Macro, Resource
-from datalineage.sources.dbt.behaviour import hook_words
 from datalineage.sources.dbt.documents import Compiled
+from datalineage.sources.dbt.hooks import hook_words
 from datalineage.sources.protocol import Unseen
 
 _COMMENT = re.compile(r"\{#.*?#\}|--[^\n]*", re.S)

@@ -10,15 +10,16 @@ from msgspec.structs import replace
 
 from datalineage.engine.fingerprint import digest
 from datalineage.engine.markers import as_placeholders
-from datalineage.engine.plan import Effect
+from datalineage.engine.plan import Effect, TableName
 from datalineage.engine.request import SqlRequest
 from datalineage.models import Gap
 from datalineage.sources.dbt import implied
 from datalineage.sources.dbt.artifacts import Dependencies, Resource
 from datalineage.sources.dbt.bare.site import Site
-from datalineage.sources.dbt.behaviour import behaviour_of, hook_words
+from datalineage.sources.dbt.behaviour import behaviour_of
 from datalineage.sources.dbt.declare import Declarer
-from datalineage.sources.dbt.documents import Rendered
+from datalineage.sources.dbt.documents import Compiled, Rendered
+from datalineage.sources.dbt.hooks import hook_sql, hook_words
 from datalineage.sources.dbt.jinja.jobs import Hole, Job, Output, Sql
 from datalineage.sources.lower import lower_all
 from datalineage.sources.protocol import Declared, Listing, Rendering, Unseen
@@ -31,16 +32,20 @@ _REPAIR = "Repair it, since dbt would refuse it too."
 
 
 def enabled_resources(site: Site) -> dict[str, tuple[Job, Resource]]:
-    """As a manifest would have them. A test goes when something that it reads is disabled."""
+    """As a manifest would have them. A test goes when something that it reads is disabled or missing."""
     index, found = site.index, {}
     for job in filter(index.enabled, index.jobs):
         output, own = index.output(job), job.resource
-        if own.resource_type == "test" and any(reason.endswith("disabled") for _, reason in output.faults):
+        if own.resource_type == "test" and output.unresolved:
+            continue
+        if own.resource_type == "operation" and not output.parents:
             continue
         resource = replace(own, config=index.config(job), depends_on=Dependencies([*output.parents, *own.parents]))
         resource.raw_code = own.raw_code or job.text or " "
         if place := output.place:
-            parts = (part and as_placeholders(part) for part in (place.database, place.schema, place.identifier))
+            parts = (
+                part and as_placeholders(part).strip('"`') for part in (place.database, place.schema, place.identifier)
+            )
             resource.database, resource.schema, resource.alias = parts
             resource.identifier = resource.identifier and resource.alias
         uid = job.uid if job.uid not in found or own.test_metadata else f"{job.uid}@{job.path}"
@@ -61,12 +66,23 @@ class SourceReader:
                 continue
             output = self._site.index.output(job)
             asset.behaviour = behaviour_of(resource, output.hooks)
+            asset.elsewhere = self._elsewhere(asset)
             rendering = self._rendering(uid, asset, output)
             self._declarer.findings.code += rendering.code
             if output.introspected:
                 asset.template = partial(self._late, uid, asset)
             else:
                 asset.unseen, asset.faults = [*asset.unseen, *rendering.unseen], rendering.faults
+
+    def _elsewhere(self, asset: Declared) -> list[TableName]:
+        """Where other targets build it, if its schema is made from the target's."""
+        target = self._site.target
+        keys, base = asset.relation.keys[-2:] if asset.relation else (), target.fields["schema"].lower()
+        if len(keys) < 2 or asset.kind == "source" or not f"{keys[0]}_".startswith(f"{base}_"):
+            return []
+        return [
+            TableName(names, names) for other in target.others for names in [(other + keys[0][len(base) :], keys[1])]
+        ]
 
     def _late(self, uid: str, asset: Declared, listing: Callable[[str], Listing]) -> Rendering:
         ids = self._declarer.ids
@@ -95,6 +111,8 @@ class SourceReader:
         for query in output.queries:
             if _QUERY.match(query.text):  # Its rows steer the template, and dbt stops if it fails.
                 code.append(declarer.code(asset, self._query_document(job, resource, query), "delete"))
+        for sql, effect in hook_sql(resource, output.hooks):
+            code.append(declarer.code(asset, Compiled(job.path, sql, job.text, self._read), effect))
 
         def gap(line: int, kind: str, reason: str, remedy: str) -> Gap:
             line = declarer.described(resource, job.path, "").locate(0, 0).line if _in_yaml(job) else line

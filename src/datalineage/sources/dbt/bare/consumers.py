@@ -83,7 +83,6 @@ def link_metrics(jobs: list[Job]) -> dict[str, str]:
         wanted += [("metric", name) for name in params.get("input_metrics", ())]
         if wanted:
             job.resource.depends_on = Dependencies([holders[key] for key in wanted if key in holders])
-            faults |= {
-                job.uid: f"it needs the {key[0]} {key[1]}, which does not exist" for key in wanted if key not in holders
-            }
+        for kind, name in (key for key in wanted if key not in holders):
+            faults[job.uid] = f"it needs the {kind} {name}, which does not exist"
     return faults

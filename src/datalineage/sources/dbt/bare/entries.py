@@ -15,4 +15,4 @@ def mapping(value: Any) -> Entry:
 
 
 def text_of(value: Any) -> str | None:
-    return None if value is None or isinstance(value, dict | list) else str(value)
+    return None if value is None or isinstance(value, dict | list) else str(value).strip()

@@ -56,7 +56,9 @@ def _name(namespace: str, kind: str, tested: Job, arguments: Entry) -> str:
     resource, parts = tested.resource, []
     for _, value in sorted(arguments.items()):
         parts += list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
-    subject = "_".join(filter(None, (resource.source_name, resource.name, resource.version and f"v{resource.version}")))
+    subject = "_".join(
+        filter(None, (resource.source_name, resource.name, f"v{resource.version}" * bool(resource.version)))
+    )
     prefix = "_".join(filter(None, (namespace, "source" if resource.source_name else "", kind)))
     return f"{prefix}_{subject}_" + "__".join(re.sub(r"[^0-9a-zA-Z_]+", "_", str(part)) for part in parts)
 

@@ -113,7 +113,7 @@ class Properties:
         plain = [(job, entry) for own in kinds for job in self._by_name.get((own, name), ())]
         for job, described in list(self._versions(entry)) or plain:
             resource, columns = job.resource, entries(described.get("columns"))
-            outside = {key: described[key] for key in ("meta", "tags", "group", "access") if key in described}
+            outside: Entry = {key: described[key] for key in ("meta", "tags", "group", "access") if key in described}
             configure(job, self._package, self._root, outside, mapping(described.get("config")))
             resource.description, resource.columns = self._description(described), self._columns(columns)
             self.jobs += test_jobs(self._package, self._root, job, described, columns, path, folders)

@@ -1,7 +1,7 @@
 """All of a repository's dbt projects that have their source, rendered together since they may ref each other."""
 
 from datalineage.engine.markers import as_placeholders
-from datalineage.models import Gap
+from datalineage.models import Gap, UsageError
 from datalineage.sources.dbt.artifacts import Catalog, Resource
 from datalineage.sources.dbt.bare.assets import SourceReader, enabled_resources
 from datalineage.sources.dbt.bare.entries import mapping
@@ -9,9 +9,9 @@ from datalineage.sources.dbt.bare.environment import Environment
 from datalineage.sources.dbt.bare.files import Files
 from datalineage.sources.dbt.bare.index import Index
 from datalineage.sources.dbt.bare.site import Site
-from datalineage.sources.dbt.declare import Declarer, read_catalog
+from datalineage.sources.dbt.declare import Declarer, Known, read_catalog
 from datalineage.sources.dbt.discover import Layout
-from datalineage.sources.protocol import Declared, Findings, Project
+from datalineage.sources.protocol import Findings, Project
 
 _REPAIR = "Repair it, or exclude it in datalineage.toml."
 
@@ -23,18 +23,26 @@ def render_projects(project: Project, layouts: list[Layout]) -> dict[str, Site]:
     sites = [Site(files, layout, environment, others) for layout in layouts]
     installed = {package.root for site in sites for package in site.packages[1:]}
     sites = [site for site in sites if site.root.root not in installed] or sites
+    wanted = project.options.target or project.settings.target
     for site in sites:
-        site.load()
+        site.load(wanted)
         others.setdefault(site.root.name, site.index)
-    while sum(site.refresh() for site in sites):
+    if wanted and all(site.target.fields["name"] != wanted for site in sites):
+        target = sites[0].target
+        raise UsageError(f"{target.path} has no target {wanted!r}. Use one of: {', '.join(target.choices)}.")
+    # One project's names can change another's SQL, but only through a ref from one to the other.
+    while sum(site.settle() for site in sites) and any(site.refs_others for site in sites):
         pass
     return {site.layout.root: site for site in sites}
 
 
-def read_site(site: Site, findings: Findings, known: dict[str, tuple[Declared, bool]]) -> None:
+def read_site(site: Site, findings: Findings, known: Known) -> None:
     project, target, found = site.files.project, site.target, enabled_resources(site)
     findings.dialects.setdefault(target.rules.name, target.path or f"{site.root.root}dbt_project.yml")
     findings.assumptions.append(f"The dbt project {site.root.name} is rendered from source {target.describe()}.")
+    models = {job.uid for job in site.index.jobs if job.resource.resource_type == "model"}
+    if disabled := len(models - found.keys()):
+        findings.assumptions.append(f"Models of {site.root.name} that are disabled, and so left out: {disabled}.")
     if absent := site.absent:
         ours = " Our own versions of dbt_utils' macros apply." * ("dbt_utils" in absent)
         findings.assumptions.append(f"Packages of {site.root.name} that are not installed: {', '.join(absent)}.{ours}")

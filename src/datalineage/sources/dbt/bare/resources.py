@@ -9,6 +9,7 @@ from typing import Any
 from datalineage.sources.dbt.artifacts import Resource
 from datalineage.sources.dbt.bare.packages import Package
 from datalineage.sources.dbt.config import along, merged
+from datalineage.sources.dbt.implied import strings
 from datalineage.sources.dbt.jinja.jobs import Job
 from datalineage.sources.dbt.jinja.macros import blocks
 
@@ -18,6 +19,7 @@ SECTIONS = {
     "snapshot": ("snapshots",),
     "analysis": ("analyses",),
     "test": ("tests", "data_tests"),
+    "operation": (),
     "source": ("sources",),
     "exposure": ("exposures",),
     "metric": ("metrics",),
@@ -65,6 +67,12 @@ def file_jobs(package: Package, root: Package) -> Iterator[Job]:
                     continue
             else:
                 job.text = text
+            yield job
+    for key in ("on-run-start", "on-run-end"):
+        for number, sql in enumerate(strings(package.config.get(key))):
+            name, path = f"{package.name}-{key}-{number}", package.root + "dbt_project.yml"
+            job = new_job(package, root, "operation", name, path, ["hooks", name])
+            job.resource.config = {"post-hook": [sql]}
             yield job
     for path, inner in package.find("seed", ".csv").items():
         yield job_for("seed", path, inner)

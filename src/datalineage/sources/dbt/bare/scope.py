@@ -79,7 +79,7 @@ class Scope:
         adapter = str(self.fields.get("type"))
         names = [f"{prefix}__{name}" for prefix in (adapter, *_PARENTS.get(adapter, ()), "default")]
         if not namespace:
-            return next((found for own in names if isinstance(found := self.name(package, own), MacroSource)), None)
+            return next((macro for own in names if isinstance(macro := self.name(package, own), MacroSource)), None)
         order = [self._root.name, namespace]
         configured = self._root.config.get("dispatch")
         for entry in configured if isinstance(configured, list) else ():

@@ -25,15 +25,18 @@ from datalineage.sources.dbt.discover import Layout
 from datalineage.sources.dbt.jinja.frozen import Frozen
 from datalineage.sources.dbt.jinja.jobs import Hole, Job, Output, Place
 from datalineage.sources.dbt.jinja.render import Renderer
+from datalineage.sources.dbt.jinja.templates import has_jinja
 from datalineage.sources.protocol import Listing
 from datalineage.sources.workers import mapped
 
 # dbt renders these later, with a resource's own context.
-_LATE = re.compile(r"\+?(?:(?:pre|post)[-_]hook|description|(?:data_)?tests|filter|where|query_params|type_params)")
+_LATE = re.compile(r"\+?(?:(?:pre|post)[-_]hook|description|(?:data_)?tests|unit_tests)")
+_LATE_CALL = re.compile(r"\b(?:ref|doc|metric|Metric|Entity|(?:Time)?Dimension)\s*\(")
 _NAMING = re.compile(r"""\b(alias|schema|database|materialized)['"]?\s*[=:]\s*['"](\w+)['"]\s*[,)}]""")
+_SETS_NAME = re.compile(r"[(,]\s*(?:alias|schema|database|materialized|enabled)\s*=")
 _WORTH_WORKERS = 150
 _KEPT_VERSIONS = 3
-_MOST_ROUNDS = 6
+_MOST_ROUNDS = 12
 
 _VERSIONS = msgspec.msgpack.Decoder(list[Output])
 
@@ -61,12 +64,7 @@ class Site:
         """What a manifest may call the project."""
         return self.root.name, md5(self.root.name.encode(), usedforsecurity=False).hexdigest()
 
-    def uses_our_macros(self, output: Output) -> bool:
-        found = (self.index.answer(question) for question in output.asked if question[0] in ("macro", "dispatch"))
-        return any(macro and not macro.path and not macro.name.endswith("_name") for macro in found)
-
-    def load(self) -> None:
-        wanted = self._project.options.target or self._project.settings.target
+    def load(self, wanted: str | None) -> None:
         self._renderer = Renderer(self.index, DIALECTS["ansi"])
         self.target = choose_target(self.files, self.root, wanted, lambda value: self._rendered(self.root, "", value))
         self.index.scope.fields = Frozen(self.target.fields)
@@ -96,11 +94,7 @@ class Site:
             return {k: v if _LATE.fullmatch(str(k)) else self._rendered(package, path, v) for k, v in value.items()}
         if isinstance(value, list):
             return [self._rendered(package, path, entry) for entry in value]
-        if (
-            not isinstance(value, str)
-            or ("{{" not in value and "{%" not in value)
-            or re.search(r"\b(?:ref|doc)\(", value)
-        ):
+        if not isinstance(value, str) or not has_jinja(value) or _LATE_CALL.search(value):
             return value
         if (package.name, value) not in self._values:
             job = Job("", Resource(package_name=package.name), path, [])
@@ -149,11 +143,23 @@ class Site:
         self._project.cache.put(key, msgspec.msgpack.encode([output, *others][:_KEPT_VERSIONS]))
 
     def _render(self, job: Job, listing: Callable[[str], Listing] = lambda uid: Listing()) -> Output:
-        output = self._renderer.render(job, listing)
+        output = self._renderer.render(job, self.index.output(job).place, listing)
         output.asked = {question: self.index.stamp(question) for question in output.asked}
         return output
 
-    def refresh(self) -> bool:
+    def settle(self) -> bool:
+        """Returns whether anything had to be rendered."""
+        before = self._rounds
+        while self._refresh():
+            pass
+        return before < self._rounds <= _MOST_ROUNDS
+
+    @property
+    def refs_others(self) -> bool:
+        questions = (question for output in self.index.outputs.values() for question in output.asked)
+        return any(q[0] == "ref" and q[2] and not self.index.scope.installed(q[2]) for q in questions)
+
+    def _refresh(self) -> bool:
         """Renders what is missing or out of date. Returns whether there was any."""
         outputs, fresh, stale = self.index.outputs, {}, []
         self.index.forget()
@@ -166,8 +172,11 @@ class Site:
         self._rounds += bool(stale or fresh)
         if self._rounds > _MOST_ROUNDS:
             for job in stale:
-                outputs[id(job)].holes.append(_lost("its names and settings depend on each other in a circle", job))
+                output = outputs.setdefault(id(job), self.index.output(job))
+                output.holes.append(_lost("its names and settings depend on each other in a circle", job))
             return False
+        first = min(map(_turn, stale), default=0)
+        stale = [job for job in stale if _turn(job) == first]
         sizes = [len(job.text) + 500 for job in stale]
         results = mapped(lambda n: msgspec.msgpack.encode([self._render(stale[n])]), sizes, len(stale) > _WORTH_WORKERS)
         for done, (number, data) in enumerate(results, 1):
@@ -182,12 +191,19 @@ class Site:
     def with_columns(self, job: Job, listing: Callable[[str], Listing]) -> Output:
         """A rendering of a job that asks for columns."""
         known = self.index.output(job).introspected
-        listings = [(uid, found.columns, found.complete) for uid in known for found in [listing(uid)]]
+        listings = [(uid, listing(uid)) for uid in known]
         key = self._project.cache.key((self._key(job), listings))
         output = next(filter(self._holds, self._versions(key)), None) or self._render(job, listing)
         if set(output.introspected) <= set(known):
             self._store(key, output)
         return output
+
+
+def _turn(job: Job) -> int:
+    """Those whose place we cannot guess are rendered first, and those that nothing refs last."""
+    if job.resource.resource_type not in REFERABLE:
+        return 2
+    return int(len(_NAMING.findall(job.text)) >= len(_SETS_NAME.findall(job.text)))
 
 
 def _lost(reason: str, job: Job) -> Hole:

@@ -11,10 +11,13 @@ from datalineage.sources.dbt.bare.assets import enabled_resources
 from datalineage.sources.dbt.bare.site import Site
 from datalineage.sources.dbt.behaviour import behaviour_of
 from datalineage.sources.dbt.documents import same_code
+from datalineage.sources.dbt.implied import INLINED
 from datalineage.sources.dbt.jinja.jobs import Job, Output
+from datalineage.sources.dbt.jinja.macros import MacroSource
 
 # Other kinds are not in a manifest under the same ids, or are not read from source.
 _COMPARED = ("model", "seed", "snapshot", "source", "test", "analysis", "exposure", "metric", "semantic_model")
+_VARYING = ("run_started_at", "invocation_id", "modules", "dbt_version", "flags")
 _SQL = ("model", "snapshot", "analysis")
 
 
@@ -54,13 +57,13 @@ def _difference(job: Job, resource: Resource, compiled: Resource, site: Site) ->
         return f"{job.path} has changed"
     if kind == "snapshot" and not in_yaml and (compiled.raw_code or "").split() != job.text.split():
         return f"{job.path} has changed"
-    if kind in _SQL and not compiled.compiled_code and output.variants and "{" in job.text:
-        if resource.setting("materialized") != "ephemeral" and kind == "model":
-            return f"it has no compiled SQL for {resource.name}"
+    is_built = kind == "model" and resource.setting("materialized") != "ephemeral"
+    if is_built and output.variants and not compiled.compiled_code:
+        return f"it has no compiled SQL for {resource.name}"
     if _settings(resource, site) != _settings(compiled, site):
         return f"the settings of {describe.name_of(resource)} have changed"
-    if compiled.compiled_code and not _same_vars(output, compiled.compiled_code, site):
-        return f"a var that {resource.name} uses has another value"
+    if compiled.compiled_code and not _same_vars(job, output, compiled.compiled_code, site):
+        return f"{resource.name} renders differently with the vars as they are now"
     return None
 
 
@@ -69,7 +72,7 @@ def _same_seed(text: str, compiled: Resource) -> bool:
     checksum = compiled.checksum or {}
     forms = (own.replace("\n", end) for own in (text, text.strip()) for end in ("\n", "\r\n"))
     hashes = (sha256((mark + form).encode()).hexdigest() for form in forms for mark in ("", "\ufeff"))
-    return checksum.get("name") != "sha256" or checksum.get("checksum") in hashes
+    return checksum.get("name") != "sha256" or str(checksum.get("checksum")) in hashes
 
 
 def _settings(resource: Resource, site: Site) -> list[Any]:
@@ -92,23 +95,20 @@ def _settings(resource: Resource, site: Site) -> list[Any]:
     ]
 
 
-def _same_vars(output: Output, compiled: str, site: Site) -> bool:
+def _same_vars(job: Job, output: Output, compiled: str, site: Site) -> bool:
     """dbt compiled one way through the code, so one of ours must have the same words."""
-    if not output.variants or not any(
-        question[0] == "var" and site.index.answer(question) for question in output.asked
-    ):
+    answers = [(question[0], site.index.answer(question)) for question in output.asked]
+    macros = [found for _, found in answers if isinstance(found, MacroSource) and not found.name.endswith("_name")]
+    if not output.variants or not re.search(r"\bvar\b", " ".join([job.text, *(macro.text for macro in macros)])):
         return True
-    theirs = _words(compiled)
-    values = (site.index.answer(question) for question in output.asked if question[0] == "var")
-    written = _words(" ".join(map(str, values)))
-    # The names of tables go with the target, and our own macros have other words than dbt's.
-    exact = not output.holes and not output.introspected and not site.uses_our_macros(output)
-    exact = exact and "__dbt__cte__" not in compiled
-    for sql in output.variants:
-        ours = _words(sql.text)
-        if _without_tables(sql.text) == _without_tables(compiled) if exact else ours & written <= theirs:
-            return True
-    return False
+    stand_ins = " ".join(macro.text for macro in macros if not macro.path)
+    varying = any(question[-1] in _VARYING or question[0] in ("env", "named") for question in output.asked)
+    if not (stand_ins or varying or output.holes or output.queries or output.introspected or INLINED in compiled):
+        return any(_without_tables(sql.text) == _without_tables(compiled) for sql in output.variants)
+    # The texts cannot be equal. But a word of the project's own that only ours has may be a new read.
+    values = " ".join(str(found) for kind, found in answers if kind == "var")
+    written = _words(" ".join([job.text, values, *(macro.text for macro in macros)])) - _words(stand_ins)
+    return any(_words(" ".join(_without_tables(sql.text))) & written <= _words(compiled) for sql in output.variants)
 
 
 def _words(text: str) -> set[str]:

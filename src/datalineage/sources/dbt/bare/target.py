@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect
-from datalineage.engine.markers import marker
-from datalineage.models import UsageError
+from datalineage.engine.markers import MARKER, marker
 from datalineage.sources.dbt.bare.files import Files
 from datalineage.sources.dbt.bare.packages import Package
 from datalineage.sources.detect import guessed_dialect, stated_dialect
@@ -23,12 +22,18 @@ _SAMPLED_FILES = 200
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """`fields` are what templates see of it. `path` is the file that has it, if any does."""
+    """`fields` are what templates see of it. `path` is the file that has it, if any does.
+
+    `others` are the schemas of the profile's other targets in the same kind of warehouse.
+    `choices` are the names of all its targets.
+    """
 
     fields: dict[str, Any]
     rules: Rules
     guessed: bool
     path: str | None
+    others: tuple[str, ...]
+    choices: tuple[str, ...]
 
     def describe(self) -> str:
         where = f"in {self.path}" if self.path else "(no profiles.yml has it, so database and schema are not known)"
@@ -40,19 +45,18 @@ def choose_target(files: Files, root: Package, wanted: str | None, render: Calla
     chosen = files.project.dialect
     profile = str(render(root.config.get("profile")) or root.name)
     path, outputs, default = _profile(files, root, profile)
-    if wanted and outputs and wanted not in outputs:
-        raise UsageError(f"{path} has no target {wanted!r} for {profile}. Use one of: {', '.join(outputs)}.")
 
     def rank(name: str) -> tuple[bool, ...]:
         words, kind = re.split(r"[\W_]+", name), str(outputs[name].get("type"))
         return (
+            name == wanted,
             chosen is not None and find_dialect(kind) is chosen,
             bool(_PRODUCTION.fullmatch(name)),
             any(map(_PRODUCTION.fullmatch, words)) and not any(map(_NOT_PRODUCTION.fullmatch, words)),
             name == render(default),
         )
 
-    name = wanted or max(outputs, key=rank, default="prod")
+    name = max(outputs, key=rank, default=wanted or "prod")
     given = {key: render(outputs[name][key]) for key in _FIELDS.split() if key in outputs.get(name, ())}
     rules, guessed = _dialect(files, root, str(given.get("type")))
     schema = given.get("schema") or given.get("dataset") or ("main" if given.get("type") == "duckdb" else None)
@@ -63,7 +67,10 @@ def choose_target(files: Files, root: Package, wanted: str | None, render: Calla
     fields = {"type": rules.name, "threads": 1, **given, "name": name, "target_name": name, "profile_name": profile}
     fields |= dict.fromkeys(("schema", "dataset"), str(schema or marker("target_schema")))
     fields |= dict.fromkeys(("database", "dbname", "project", "catalog"), database)
-    return Target(fields, rules, guessed, path)
+    alike = (own for own in outputs.values() if own.get("type") == outputs[name].get("type"))
+    others = {str(render(own.get("schema") or own.get("dataset")) or "").lower() for own in alike}
+    others = {own for own in others if own and own != fields["schema"].lower() and not MARKER.search(own)}
+    return Target(fields, rules, guessed, path, tuple(sorted(others)), tuple(outputs))
 
 
 def _profile(files: Files, root: Package, name: str) -> tuple[str | None, dict[str, dict[str, Any]], Any]:

@@ -63,20 +63,29 @@ class Adapter:
     def get_relation(self, database: Any = None, schema: Any = None, identifier: Any = None) -> Relation | None:
         """Any table is taken to exist, but the model's own does not until it has run once."""
         relation = self._create(database, schema, identifier, "table")
-        own: Place | None = self._run.ask("place", self._run.job.uid)
+        own = self._run.own_place()
         if own and relation_at(own, self._rules).matches(None, schema, identifier):
             return relation_at(own, self._rules) if self._run.decide(INCREMENTAL) else None
         return relation
 
     def get_columns_in_relation(self, relation: Any) -> list[Column]:
-        columns, complete = self._columns(relation)
-        if complete:
+        run, listing = self._run, self._listing(relation)
+        columns = self._columns(listing or Listing())
+        if listing and listing.complete:
             return columns
         name = relation.identifier if isinstance(relation, Relation) else relation
         reason = f"it loops over the columns of {name}, which are not all known"
         remedy = "Add a catalog.json, or name the columns in the model that first selects them."
-        self._run.hole("introspection", reason, remedy, str(name))
-        return [*columns, self._column(self._run.unknown(f"column_of_{name}"))]
+        run.hole("introspection", reason, remedy, str(name), wide=listing is not None)
+        rest, hole = run.unknown(f"column_of_{name}"), run.holes[-1]
+
+        def includes(column: str) -> bool:
+            """As anywhere else, a name that is read from a table whose columns we cannot list is taken to exist."""
+            run.contained[str(rest).lower()] = hole
+            return listing is not None and column.lower() not in listing.lacks
+
+        rest._includes = includes if listing else None
+        return [*columns, self._column(rest)]
 
     def get_missing_columns(self, from_relation: Any, to_relation: Any) -> list[Column]:
         present = {str(column.name) for column in self.get_columns_in_relation(to_relation)}
@@ -88,25 +97,30 @@ class Adapter:
         run.queries.append(Sql(storable(str(sql)), ((0, run.line(), 0),)))
         result = run.unknown(f"query_{len(run.queries)}")
         run.hole("warehouse", "it queries the warehouse while dbt compiles it", _BY_HAND, text, words_of(text))
-        own: Place | None = run.ask("place", run.job.uid)
+        own = run.own_place()
         tables = re.findall(r"(?i)\b(?:from|join)\b\s*(\S+\s*(?:\w+\s*)?,?)", text)
         named = {str(relation_at(own, self._rules))} if own else set()
         if re.match(r"(?i)select\b", text) and all(t.split()[0] in named and t[-1] != "," for t in tables):
             run.contained[str(result)] = run.holes[-1]
         return result
 
-    def _columns(self, relation: Any) -> tuple[list[Column], bool]:
+    def _listing(self, relation: Any) -> Listing | None:
+        """None for the model's own table, whose columns are those of its last run."""
         uid = None
         if isinstance(relation, Relation):
             uid = relation._uid or self._run.ask("named", str(relation.schema), str(relation.identifier))
         elif isinstance(relation, str):
             *_, schema, identifier = ["", *re.sub(r'["`\s]', "", str(relation)).split(".")]
             uid = self._run.ask("named", schema, identifier)
-        listing = Listing()
-        if uid and uid != self._run.job.uid and not self._run.in_hook:
-            self._run.parents[uid] = self._run.introspected[uid] = None
-            listing = self._run.listing(uid)
-        return [self._column(name, type_) for name, type_ in listing.columns], listing.complete
+        if uid == self._run.job.uid:
+            return None
+        if not uid or self._run.in_hook:
+            return Listing()
+        self._run.parents[uid] = self._run.introspected[uid] = None
+        return self._run.listing(uid)
+
+    def _columns(self, listing: Listing) -> list[Column]:
+        return [self._column(name, type_) for name, type_ in listing.columns]
 
     def _column(self, name: Any, dtype: Any = "") -> Column:
         return Column(name, dtype or self._run.unknown(_TYPE, opaque=True), _mark=self._mark)
@@ -136,8 +150,8 @@ def warehouse_names(run: Run, adapter: Adapter) -> dict[str, Any]:
         return found and replace(relation, type=relation.type or "table")
 
     def known_columns(relation: Any) -> Frozen:
-        columns, complete = adapter._columns(relation)
-        return Frozen(columns=columns, complete=complete)
+        listing = adapter._listing(relation) or Listing()
+        return Frozen(columns=adapter._columns(listing), complete=listing.complete)
 
     return {
         "adapter": adapter,

@@ -151,7 +151,7 @@ class Context:
         return self._functions.get(name, missing)
 
     def _own(self, name: str) -> Any:
-        place: Place | None = self.run.ask("place", self.run.job.uid)
+        place = self.run.own_place()
         if name == "model":
             return _Names(partial(self._field, place))
         if place is None:
@@ -196,6 +196,7 @@ class Context:
             return relation_at(found, self._compiler.rules)
         refused, reason = found
         if refused:
+            self.run.unresolved = True
             self.run.fault(reason)
         else:
             self.run.hole("package", reason, _DEPS, f"{schema}.{name}")

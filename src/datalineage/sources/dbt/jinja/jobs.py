@@ -62,6 +62,7 @@ class Output(Struct, array_like=True):
 
     `queries` ran while it was rendered. `config` is what its own code set. `introspected` are the resources whose
     columns it asked for. `asked` pairs each question with a stamp of its answer.
+    It is `unresolved` if it refs something that is disabled or missing.
     """
 
     variants: list[Sql] = []
@@ -73,4 +74,5 @@ class Output(Struct, array_like=True):
     introspected: list[str] = []
     holes: list[Hole] = []
     faults: list[tuple[int, str]] = []
+    unresolved: bool = False
     asked: dict[Question, str] = {}

@@ -1,6 +1,7 @@
 """Tables and columns as templates see them."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any
@@ -91,6 +92,10 @@ class Relation:
     def matches(self, database: Any = None, schema: Any = None, identifier: Any = None) -> bool:
         pairs = zip((database, schema, identifier), (self.database, self.schema, self.identifier), strict=True)
         return all(wanted is None or str(wanted).lower() == str(own).lower() for wanted, own in pairs)
+
+
+# Packages tell a relation by `is mapping`.
+Mapping.register(Relation)
 
 
 def _policy(current: tuple[bool, ...], *wanted: Any) -> tuple[bool, ...]:

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from datalineage.engine.dialects import Rules
 from datalineage.engine.limits import frames
-from datalineage.sources.dbt.config import HOOKS
+from datalineage.sources.dbt.config import HOOKS, is_enabled
 from datalineage.sources.dbt.implied import named_columns_sql, strings
 from datalineage.sources.dbt.jinja.adapter import relation_at, with_plain_types
 from datalineage.sources.dbt.jinja.budget import Budget, LimitError
@@ -47,19 +47,29 @@ class Renderer:
         self._answers, self._compiler = answers, Compiler(rules)
         self._latest: tuple[str, Traced] | None = None
 
-    def render(self, job: Job, listing: Callable[[str], Listing] = lambda uid: Listing()) -> Output:
-        """The values of its `asked` are left for the caller to fill in."""
-        start = Run(self._answers, job, set(), listing=listing)
-        self._compiler.sandbox.budget = Budget()
-        passes = list(self._explore(start, self._test if job.resource.test_metadata else self._file))
-        output = _combined(passes)
-        if job.resource.resource_type in ("model", "seed", "snapshot"):
-            self._compiler.sandbox.budget = Budget()
-            output.place, failure = self._place(job, output.config, start.asked)
+    def render(self, job: Job, guess: Place | None, listing: Callable[[str], Listing]) -> Output:
+        """Its own code decides its place, and may use that too. The values of `asked` are left for the caller."""
+        start = Run(self._answers, job, set(), guess, listing=listing)
+        passes = self._passes(start)
+        if job.resource.resource_type not in ("model", "seed", "snapshot"):
+            output = _combined(passes)
+        else:
+            config = _config(passes)
+            start.place, failure = self._place(job, config, start.asked)
+            if start.place != guess and any(done.run.used_place for done in passes):
+                passes = self._passes(start)
+            output = _combined(passes)
+            output.place, output.config = start.place, config
             output.holes += [failure] if failure else []
-            self._hooks(_fresh(start, config=output.config, in_hook=True), output)
+        self._hooks(_fresh(start, config=output.config, in_hook=True), output)
         output.asked = dict.fromkeys(sorted(start.asked), "")
         return output
+
+    def _passes(self, start: Run) -> list[_Pass]:
+        self._compiler.sandbox.budget = Budget()
+        passes = list(self._explore(start, self._test if start.job.resource.test_metadata else self._file))
+        self._compiler.sandbox.budget = Budget()
+        return passes
 
     def place(self, job: Job, config: dict[str, Any]) -> Place:
         self._compiler.sandbox.budget = Budget()
@@ -76,7 +86,8 @@ class Renderer:
             values.append(plain(value))
             return Sql("")
 
-        done = self._attempt(Run(self._answers, job, set()), evaluate)
+        done, *_ = self._explore(Run(self._answers, job, set()), evaluate)
+        values.sort(key=lambda value: str(value).strip().lower() == "false")  # As for `enabled` in a model's code.
         reasons = [hole.reason for hole in (done.failure, *done.run.holes) if hole] + [r for _, r in done.run.faults]
         return next(iter(values), None), next(iter(reasons), None)
 
@@ -129,10 +140,12 @@ class Renderer:
             self._latest = text, traced(self._compiler.sandbox, text)
         context.run.line = self._latest[1].line
         sql, marks = self._latest[1].render()
-        # No change elsewhere can reach such a query, and in quotes its result can only be a constant.
-        for result, hole in context.run.contained.items():
-            if result not in _STRING.sub("", sql).lower():
-                context.run.holes.remove(hole)
+        run = context.run
+        for marker, hole in run.contained.items():
+            # In quotes, a query's result can only be a constant.
+            used = _STRING.sub("", sql) if hole.kind == "warehouse" else " ".join([sql, *run.decided])
+            if marker not in used.lower():
+                run.holes = [other for other in run.holes if other != hole]
         return Sql(with_plain_types(storable(sql)), tuple(marks))
 
     def _test(self, context: Context) -> Sql:
@@ -152,11 +165,14 @@ class Renderer:
         kwargs |= {"column_name": resource.column_name} if resource.column_name else {}
         model: Any = relation_at(run.ask("place", str(resource.attached_node)), self._compiler.rules)
         run.parents[str(resource.attached_node)] = None
-        if where := run.settings.get("where"):
+        if isinstance(enabled := run.settings.get("enabled"), str):
+            run.config = {"enabled": plain(context.evaluate(enabled))}
+        if where := evaluated(run.settings.get("where")):
             model = f"(select * from {model} where {where}) dbt_subquery"
         name, package = f"test_{metadata['name']}", metadata["namespace"]
-        holder = context.lookup(package) if package else None
-        macro = context.lookup(name) if not package else missing if holder is missing else holder.get(name, missing)
+        macro = context.lookup(package or name)
+        if package and macro is not missing:
+            macro = macro.get(name, missing)
         if macro is not missing:
             return Sql(storable(str(self._compiler.sandbox.invoke(macro, model=model, **kwargs))))
         reason = f"we do not have the test {'.'.join(filter(None, (package, metadata['name'])))}"
@@ -187,8 +203,7 @@ class Renderer:
         return place, failure and structs.replace(failure, line=1, reason=reason, wide=False, content="name")
 
     def _hooks(self, start: Run, output: Output) -> None:
-        this = start.ask("place", start.job.uid)
-        own = str(relation_at(this, self._compiler.rules)) if this else THIS
+        own = str(relation_at(start.place, self._compiler.rules)) if start.place else THIS
         for key in HOOKS:
             for hook in strings(start.settings.get(key)):
                 texts: dict[str, None] = {}
@@ -205,8 +220,14 @@ def _hook(text: str, context: Context) -> Sql:
 
 
 def _fresh(run: Run, **changes: Any) -> Run:
-    blank = Run(run.answers, run.job, run.asked, run.assumed, run.listing, in_hook=run.in_hook, config=run.config)
+    blank = Run(run.answers, run.job, run.asked, run.place, listing=run.listing, in_hook=run.in_hook, config=run.config)
     return replace(blank, **changes)
+
+
+def _config(passes: list[_Pass]) -> dict[str, Any]:
+    """If it takes a guess to tell whether a model is enabled, leaving it out could hide a break."""
+    configs = [done.run.config for done in passes]
+    return next(filter(is_enabled, configs), configs[0])
 
 
 def _combined(passes: list[_Pass]) -> Output:
@@ -222,7 +243,8 @@ def _combined(passes: list[_Pass]) -> Output:
     return Output(
         variants=[variants[text] for text in order],
         queries=list(dict.fromkeys(query for run in runs for query in run.queries)),
-        config=runs[0].config,
+        config=_config(passes),
+        unresolved=any(run.unresolved for run in runs),
         parents=list(dict.fromkeys(uid for run in runs for uid in run.parents)),
         introspected=list(dict.fromkeys(uid for run in runs for uid in run.introspected)),
         holes=list(dict.fromkeys([*(hole for run in runs for hole in run.holes), *failures])),

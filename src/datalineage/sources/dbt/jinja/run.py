@@ -29,12 +29,14 @@ def storable(text: str) -> str:
 class Run:
     """`assumed` are the open questions that it answers with yes, and `decided` all that came up.
 
-    `contained` has the hole of each query that reads no other table, by the marker of its result.
+    `contained` has holes by their markers. Each is harmless unless its marker is in the SQL or steers a branch:
+    a query that reads no other table, or unlisted columns that were only searched for a name.
     """
 
     answers: Answers
     job: Job
     asked: set[Question]
+    place: Place | None = None
     assumed: frozenset[str] = frozenset()
     listing: Callable[[str], Listing] = lambda uid: Listing()
     line: Callable[[], int] = lambda: 1
@@ -47,6 +49,8 @@ class Run:
     faults: list[tuple[int, str]] = field(default_factory=list)
     queries: list[Sql] = field(default_factory=list)
     contained: dict[str, Hole] = field(default_factory=dict)
+    unresolved: bool = False
+    used_place: bool = False
     results: dict[str, Unknown] = field(default_factory=dict)
 
     @property
@@ -61,6 +65,10 @@ class Run:
         self.asked.add(question)
         return self.answers.answer(question)
 
+    def own_place(self) -> Place | None:
+        self.used_place = True
+        return self.place
+
     def decide(self, question: str) -> bool:
         self.decided[question] = None
         return question in self.assumed
@@ -71,7 +79,9 @@ class Run:
     def hole(
         self, kind: str, reason: str, remedy: str, content: str, words: Iterable[str] = (), wide: bool = False
     ) -> None:
-        self.holes.append(Hole(self.line(), kind, storable(reason), remedy, storable(content), tuple(map(storable, words)), wide))
+        self.holes.append(
+            Hole(self.line(), kind, storable(reason), remedy, storable(content), tuple(map(storable, words)), wide)
+        )
 
     def fault(self, reason: str) -> None:
         self.faults.append((self.line(), storable(reason)))

@@ -61,7 +61,7 @@ class Sandbox(SandboxedEnvironment):
             finalize=pass_context(lambda context, value: value if type(value) is str else self._sized(value)),
         )
         self.budget, self._depth = Budget(), 0
-        self.concat = self._joined  # type: ignore[assignment]
+        self.concat = self._joined  # type: ignore[method-assign,assignment]
         self.filters |= {"as_text": str, "as_bool": _literal, "as_number": _literal, "as_native": _literal}
         self.filters["is_list"] = lambda value: isinstance(value, list)
         self.filters = {name: self._guarded(name, own) for name, own in self.filters.items() if name not in _LEFT_OUT}
@@ -69,6 +69,7 @@ class Sandbox(SandboxedEnvironment):
         self.tests = {name: self._guarded_test(own) for name, own in self.tests.items()}
         # No template can spell these names.
         self.filters |= {"<rounds>": self._rounds, "<sized>": self._sized, "<spend>": lambda n: self.budget.spend(n)}
+        self.filters["<among>"] = self._among
         self.filters["<joined>"] = lambda parts: self._joined([str(self._sized(part)) for part in parts])
 
     def load(self, tree: nodes.Template) -> Template:
@@ -155,6 +156,14 @@ class Sandbox(SandboxedEnvironment):
         self.budget.weigh(value)
         return value
 
+    def _among(self, pair: list[Any]) -> bool:
+        value, values = self._sized(pair)
+        if isinstance(value, str) and type(value) is not Unknown and type(values) is list:
+            rests = [own._includes for own in values if type(own) is Unknown and own._includes]
+            if rests:
+                return value in map(str, values) or any(includes(value) for includes in rests)
+        return value in values
+
     def _joined(self, parts: Iterable[str]) -> str:
         kept, size = [], 0
         for part in parts:
@@ -193,7 +202,7 @@ class Sandbox(SandboxedEnvironment):
     def _weighed(self, values: Iterable[Any]) -> Iterator[Any]:
         return (self._sized(value) for value in self.budget.metered(values))
 
-    def _guarded_test(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _guarded_test(self, function: Any) -> Callable[..., Any]:
         @wraps(function)
         def guarded(*args: Any, **kwargs: Any) -> Any:
             self.budget.spend(1)
@@ -218,6 +227,17 @@ def _filtered(node: nodes.Node, name: str, *args: int) -> nodes.Filter:
     return nodes.Filter(node, name, [nodes.Const(arg) for arg in args], [], None, None, lineno=node.lineno)
 
 
+def _hooked(node: nodes.Node) -> nodes.Node:
+    if isinstance(node, nodes.Concat):
+        return _filtered(nodes.List(node.nodes, lineno=node.lineno), "<joined>")
+    if isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice):
+        return _filtered(node, "<sized>")
+    if isinstance(node, nodes.Compare) and len(node.ops) == 1 and node.ops[0].op in ("in", "notin"):
+        test = _filtered(nodes.List([node.expr, node.ops[0].expr], lineno=node.lineno), "<among>")
+        return test if node.ops[0].op == "in" else nodes.Not(test, lineno=node.lineno)
+    return node
+
+
 def _meter(node: nodes.Node) -> int:
     """Routes loops, `~` and comparisons, for which the sandbox has no hook, through the budget. Returns its size."""
     size = 1
@@ -227,20 +247,19 @@ def _meter(node: nodes.Node) -> int:
         for index, child in enumerate(children):
             if isinstance(child, nodes.Node):
                 size += _meter(child)
-                if isinstance(child, nodes.Concat):
-                    children[index] = _filtered(nodes.List(child.nodes, lineno=child.lineno), "<joined>")
-                    setattr(node, field, children if children is value else children[0])
-                elif isinstance(child, nodes.Getitem) and isinstance(child.arg, nodes.Slice):
-                    children[index] = _filtered(child, "<sized>")
-                    setattr(node, field, children if children is value else children[0])
+                children[index] = _hooked(child)
+                setattr(node, field, children if children is value else children[0])
     steps = size // _NODES_PER_STEP + 1
     if isinstance(node, nodes.For):
         names = len(node.target.items) if isinstance(node.target, nodes.Tuple) else 0
         node.iter = _filtered(node.iter, "<rounds>", steps, names)
     if isinstance(node, nodes.Macro | nodes.CallBlock) or (isinstance(node, nodes.For) and node.recursive):
         node.body.insert(0, nodes.ExprStmt(_filtered(nodes.Const(steps), "<spend>"), lineno=node.lineno))
-    elif isinstance(node, nodes.Operand | nodes.Compare) and not isinstance(node.expr, nodes.Const):
-        node.expr = _filtered(node.expr, "<sized>")
+    elif isinstance(node, nodes.Compare):
+        # Comparing costs no more than the smaller side.
+        for operand in node.ops:
+            if not isinstance(operand.expr, nodes.Const) and (len(node.ops) > 1 or "in" not in operand.op):
+                operand.expr = _filtered(operand.expr, "<sized>")
     elif isinstance(node, nodes.Pair) and not isinstance(node.key, nodes.Const):
         node.key = _filtered(node.key, "<sized>")
     return size

@@ -53,7 +53,7 @@ class Traced:
 
 
 def run(template: Template) -> str:
-    text = template.environment.concat(template.root_render_func(template.new_context()))  # type: ignore[attr-defined]
+    text = template.environment.concat(template.root_render_func(template.new_context()))
     return _ADDRESS.sub(">", text) if " at 0x" in text else str(text)
 
 

@@ -17,6 +17,8 @@ class Unknown(str):
     """
 
     _decide: Decide
+    # If it stands for the rest of a list, says whether a name is among them.
+    _includes: Decide | None = None
 
     def __new__(cls, label: str, decide: Decide, opaque: bool = False) -> "Unknown":
         self = super().__new__(cls, marker(re.sub(r"[^A-Za-z0-9]+", "_", label).strip("_") or "value", opaque))

@@ -79,6 +79,14 @@ def test_a_star_follows_its_input(tmp_path, adapter, table):
     assert (shop.drop(f"{table}.note"), shop.gaps()) == ({"m": "safe", "n": "safe"}, [])
 
 
+def test_a_star_over_unknown_columns_does_not_repeat_what_a_cte_added(shop):
+    star = "{{ dbt_utils.star(source('raw', 'events')) }}"
+    shop.models(
+        m=f"with e as (select *, 1 as n from {EVENTS}), f as (select n + 1 as n, {star} from e) select n from f"
+    )
+    assert (shop.drop("raw.events.kind"), shop.gaps()) == ({"m": "safe"}, [])
+
+
 def test_columns_are_answered_in_dependency_order(shop):
     loop = "{% for c in adapter.get_columns_in_relation(ref('b')) if c.name != 'o_id' %}{{ c.quoted }}, {% endfor %}"
     shop.models(

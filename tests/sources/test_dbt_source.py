@@ -370,7 +370,7 @@ def test_files_as_people_save_them(shop, encode):
     ("text", "reason"),
     [
         ("models:\n  - name: [", "is not valid YAML"),
-        ("[" * 100_000, "is nested more than 100 levels deep"),
+        ("[" * 100_000, "nest"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)), "is too large"),
         ("- just\n- a list", "does not hold a mapping"),
     ],
@@ -396,6 +396,43 @@ metrics: [{name: k, type_params: {measure: {name: [1]}, metrics: 3}, filters: [2
 """,
     )
     assert shop.drop("orders.note")["m"] == "breaking"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "reason"),
+    [
+        (None, None, None),
+        (
+            "models/m.sql",
+            "select {{ pick() }}, 1 as one from {{ source('raw', 'orders') }}",
+            "models/m.sql has changed",
+        ),
+        ("macros/pick.sql", "{% macro pick() %}note{% endmacro %}", "the macro pick (macros/pick.sql) has changed"),
+        (
+            "models/m.yml",
+            "models: [{name: m, columns: [{name: id, tests: [unique]}]}]",
+            "the settings of m have changed",
+        ),
+        ("dbt_project.yml", "name: shop\nmodels: {+materialized: incremental}", "the settings of m have changed"),
+    ],
+)
+def test_artifacts_are_used_only_while_they_match_the_files(dbt, path, text, reason):
+    macro, raw = "{% macro pick() %}id{% endmacro %}", "select {{ pick() }} from {{ source('raw', 'orders') }}"
+    dbt.manifest["macros"] = {"macro.shop.pick": {"macro_sql": macro}}
+    dbt.manifest["sources"]["source.shop.raw.orders"] |= {"schema": "raw", "identifier": "orders"}
+    dbt.model("m", raw, compiled=raw.replace("{{ pick() }}", "id"))
+    files = {
+        "dbt_project.yml": "name: shop\nmodels: {+materialized: table}",
+        "models/sources.yml": "sources: [{name: raw, tables: [{name: orders}]}]",
+        "models/m.sql": raw,
+        "macros/pick.sql": macro,
+    }
+    for name, content in (files | ({path: text} if path else {})).items():
+        dbt.write(name, content)
+    said = f"target/manifest.json is stale and is left out: {reason}." if reason else "dbt models are read from target/"
+    assert dbt.client.scan().assumptions[0].startswith(said)
+    assert dbt.drop("raw.orders.note")["m"] == ("breaking" if path == "macros/pick.sql" else "safe")
+    assert dbt.client.asset("raw.orders").columns_complete
 
 
 def test_a_link_out_of_the_repository_is_not_followed(tmp_path):

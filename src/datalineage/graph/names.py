@@ -22,7 +22,7 @@ def _pattern(key: str) -> re.Pattern[str]:
 
 
 def _same_part(a: str, b: str) -> bool:
-    if folded(a) == folded(b):
+    if a == b or folded(a) == folded(b):
         return True
     return bool(
         (is_pattern(a) and _pattern(a).fullmatch(folded(b))) or (is_pattern(b) and _pattern(b).fullmatch(folded(a)))

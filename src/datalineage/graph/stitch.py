@@ -228,11 +228,14 @@ class _Stitcher:
     def _dependency(self, asset: str, keys: Keys) -> Node | None:
         """A tool's own list of dependencies settles a name before any other table can."""
         own = self.declared[asset]
-        declared = own.declared.depends_on if own.declared else ()
-        for uid in declared:
-            if len(keys) == 1 and (found := self.handles.get(uid, {}).get(folded(keys[0]))):
-                return found
-        related = [(n, n.relation.keys) for n in (*own.depends_on, own) if n.relation] if len(keys) > 1 else []
+        if len(keys) == 1:
+            declared = own.declared.depends_on if own.declared else ()
+            return next(filter(None, (self.handles.get(uid, {}).get(folded(keys[0])) for uid in declared)), None)
+        last = folded(keys[-1])
+        named = ((n, n.relation.keys) for n in (*own.depends_on, own) if n.relation)
+        related = [(n, k) for n, k in named if k[-1] == last or compatible(keys[-1:], k[-1:])]
+        # One model may read a table of the same name from a hundred schemas.
+        related = [(n, k) for n, k in related if k[-2:] == keys[-2:]] or related
         fitting = {n for n, theirs in related if theirs == keys} or {n for n, k in related if compatible(keys, k)}
         if not fitting:  # A project's own `ref` or `source` may move a table to another database or schema.
             alike = {n: k for n, k in related if n is not own and folded(k[-1]) == folded(keys[-1])}

@@ -2,8 +2,21 @@
 
 from sqlglot import exp
 
-from datalineage.engine.markers import MARKER
+from datalineage.engine.markers import IF_PRESENT, MARKER
 from datalineage.engine.sql.parse import UnreadableError
+
+
+def trim_stars(statement: exp.Expr) -> None:
+    """A star that stands for one table's columns takes in all that are in scope. It must not repeat its neighbours."""
+    for select in statement.find_all(exp.Select):
+        named = [item.args["alias"] if isinstance(item, exp.Alias) else item.this for item in select.expressions]
+        for item in select.expressions:
+            star = item.this if isinstance(item, exp.Column) else item
+            excluded = star.args.get("except_") if isinstance(star, exp.Star) else None
+            if excluded and excluded[0].name == IF_PRESENT:
+                for name in named:
+                    if isinstance(name, exp.Identifier):
+                        star.append("except_", exp.Column(this=name.copy()))
 
 
 def widen(statement: exp.Expr) -> None:

@@ -10,6 +10,7 @@ from sqlglot import exp
 from datalineage.engine import plan
 from datalineage.engine.dialects import dialect
 from datalineage.engine.limits import LOWERING_FRAMES, frames
+from datalineage.engine.markers import IF_PRESENT
 from datalineage.engine.mentions import is_dynamic, table_name, unread
 from datalineage.engine.request import SqlRequest
 from datalineage.engine.sql.alter import lower_alter
@@ -19,7 +20,7 @@ from datalineage.engine.sql.coverage import unaccounted
 from datalineage.engine.sql.ddl import lower_create
 from datalineage.engine.sql.dml import lower_change, target_of
 from datalineage.engine.sql.fragment import Fragment
-from datalineage.engine.sql.holes import widen
+from datalineage.engine.sql.holes import trim_stars, widen
 from datalineage.engine.sql.lexer import lex
 from datalineage.engine.sql.lowering import Held, Lowering
 from datalineage.engine.sql.output import without_into
@@ -189,6 +190,8 @@ class _Script:
         for node in nodes:
             if self.request.rendered and self.placeholders.names:
                 widen(node)
+            if self.request.rendered and IF_PRESENT in fragment.text:
+                trim_stars(node)
             lowering = Lowering(
                 self.rules, fragment, self.placeholders, variables, self.request.inlined, lower_query, lower_change
             )

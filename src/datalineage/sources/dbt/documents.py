@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from datalineage.models import Location
 from datalineage.sources.text import Document
@@ -12,6 +12,7 @@ from datalineage.sources.text import Document
 ReadFile = Callable[[str], str | None]
 
 _LONGEST_ALIGNED = 6_000
+_NAME = re.compile(r"""\bname:[ \t]*['"]?([^'"\n#,}]+)""")
 _COMMENT = re.compile(r"--.*|\{#.*?#\}")
 _JINJA = re.compile(rf"{_COMMENT.pattern}|\{{[{{%].*?(?:[}}%]\}}|$)")
 # `config` writes no SQL.
@@ -124,19 +125,29 @@ class Described(Document):
         file = self._read(self.path)
         if not file:
             return Location(self.path)
-        found = None
-        entries = [
-            re.compile(rf"(?<=name:)\s*['\"]?{re.escape(name)}['\"]?\s*(?:#|$)", re.I | re.M) for name in self._trail
-        ]
-        for pattern in entries:
-            found = pattern.search(file, found.end() if found else 0) or found
-        if end > start:
-            found = _word(self.text[start:end]).search(file, found.start() if found else 0) or found
-        if found is None:
-            return Location(self.path)
-        name = found[0].strip(" \t\r\n#")
-        begin = found.start() + found[0].index(name)
-        return Document(self.path, file).locate(begin, begin + len(name))
+        begin, stop = self._entry(file)
+        if end > start and (found := _word(self.text[start:end]).search(file, begin)):
+            begin, stop = found.span()
+        return Document(self.path, file).locate(begin, stop) if stop else Location(self.path)
+
+    @property
+    def first_line(self) -> int:
+        file = self._read(self.path) or ""
+        return file.count("\n", 0, self._entry(file)[0]) + 1
+
+    def _entry(self, file: str) -> tuple[int, int]:
+        span = 0, 0
+        for name in self._trail:
+            span = next((own for own in _names(file).get(name.lower(), ()) if own[0] >= span[1]), span)
+        return span
+
+
+@lru_cache(maxsize=8)
+def _names(file: str) -> dict[str, list[tuple[int, int]]]:
+    places: dict[str, list[tuple[int, int]]] = {}
+    for entry in _NAME.finditer(file):
+        places.setdefault(entry[1].strip().lower(), []).append((entry.start(1), entry.start(1) + len(entry[1].strip())))
+    return places
 
 
 def same_code(raw: str, file: str) -> bool:

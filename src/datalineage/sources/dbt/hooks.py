@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from datalineage.engine.markers import MARKER
 from datalineage.engine.plan import Effect
@@ -14,6 +15,7 @@ _TOKEN = re.compile(r"""(--[^\n]*|/\*.*?(?:\*/|\Z))|('[^']*'|"[^"]*")|([\w$]+|\S
 _HARMLESS = re.compile(
     r"(?:grant|revoke|analy[sz]e|vacuum|optimize|use|begin|commit|end|set session|reset|alter (?:session|warehouse)"
     r"|comment on (?!column)|alter (?:table|view) \S+(?: \. \S+)* (?:owner|execute|set (?:tbl)?properties))\b|$"
+    r"|select .* from [^()]*\binformation_schema \."
 )
 _CHANGES = re.compile(r"(?:insert|update|delete|merge)\b(?!.*\{ [{%])")
 _KEYS = re.compile(
@@ -21,6 +23,7 @@ _KEYS = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def normal_sql(sql: str) -> str:
     """Without its comments, its layout or the letter case of its words."""
     return " ".join(quoted or word.lower() for comment, quoted, word in _TOKEN.findall(sql) if not comment)
@@ -31,9 +34,14 @@ def statements(resource: Resource, hooks: Sequence[str] | None) -> Iterator[tupl
     written = (f"{key} {sql}" for key in HOOKS for sql in strings(resource.setting(key)))
     for hook in written if hooks is None else hooks:
         key, _, sql = hook.partition(" ")
-        ends = [token.start() for token in _TOKEN.finditer(sql) if token[0] == ";"]
-        parts = (sql[start + 1 : end] for start, end in zip([-1, *ends], [*ends, len(sql)], strict=True))
-        yield from ((key, part) for part in parts if not _HARMLESS.match(normal_sql(part)))
+        yield from ((key, part) for part in _split(sql))
+
+
+@lru_cache(maxsize=256)
+def _split(sql: str) -> list[str]:
+    ends = [token.start() for token in _TOKEN.finditer(sql) if token[0] == ";"] if ";" in sql else []
+    parts = (sql[start + 1 : end] for start, end in zip([-1, *ends], [*ends, len(sql)], strict=True))
+    return [part for part in parts if not _HARMLESS.match(normal_sql(part))]
 
 
 def hook_sql(resource: Resource, hooks: Sequence[str]) -> Iterator[tuple[str, Effect]]:

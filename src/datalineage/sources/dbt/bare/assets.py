@@ -115,7 +115,7 @@ class SourceReader:
             code.append(declarer.code(asset, Compiled(job.path, sql, job.text, self._read), effect))
 
         def gap(line: int, kind: str, reason: str, remedy: str) -> Gap:
-            line = declarer.described(resource, job.path, "").locate(0, 0).line if _in_yaml(job) else line
+            line = declarer.described(resource, job.path, "").first_line if _in_yaml(job) else line
             return Gap(job.path, line, kind, as_placeholders(reason), remedy)
 
         faults = [gap(line, "dbt", reason, _REPAIR) for line, reason in self._faults(uid, job, output)]

@@ -121,7 +121,7 @@ class Site:
         """Where a model will turn out to live. If it is wrong, those that ref it are rendered again."""
         if job.resource.resource_type not in REFERABLE:
             return Output()
-        config = dict(reversed(_NAMING.findall(job.text))) if "config" in job.text else {}
+        config = dict(reversed(_NAMING.findall(_config_call(job))))
         return Output(config=config, place=self._namer.place(job, config))
 
     def _key(self, job: Job) -> bytes:
@@ -199,11 +199,16 @@ class Site:
         return output
 
 
+def _config_call(job: Job) -> str:
+    return job.text.partition("config")[2][:2_000]
+
+
 def _turn(job: Job) -> int:
     """Those whose place we cannot guess are rendered first, and those that nothing refs last."""
     if job.resource.resource_type not in REFERABLE:
         return 2
-    return int(len(_NAMING.findall(job.text)) >= len(_SETS_NAME.findall(job.text)))
+    call = _config_call(job)
+    return int(len(_NAMING.findall(call)) >= len(_SETS_NAME.findall(call)))
 
 
 def _lost(reason: str, job: Job) -> Hole:

@@ -62,6 +62,8 @@ def _difference(job: Job, resource: Resource, compiled: Resource, site: Site) ->
         return f"it has no compiled SQL for {resource.name}"
     if _settings(resource, site) != _settings(compiled, site):
         return f"the settings of {describe.name_of(resource)} have changed"
+    if kind == "snapshot" and in_yaml and set(resource.parents) != set(compiled.parents):
+        return f"{resource.name} is a snapshot of another table"
     if compiled.compiled_code and not _same_vars(job, output, compiled.compiled_code, site):
         return f"{resource.name} renders differently with the vars as they are now"
     return None

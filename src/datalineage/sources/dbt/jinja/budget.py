@@ -47,6 +47,8 @@ class Budget:
             kind = type(own)
             if kind is str or kind is bytes:
                 size += len(own)
+            elif own is None or kind is bool:
+                size += 1
             elif kind is int:
                 size += own.bit_length() // 3
             elif kind is Frozen:

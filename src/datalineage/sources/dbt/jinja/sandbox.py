@@ -15,6 +15,7 @@ from datalineage.sources.dbt.jinja.unknown import Unknown
 
 _CALL = 4
 _NODES_PER_STEP = 8
+_COMPARISONS_PER_STEP = 30
 # Their results change from run to run, or their cost is out of all proportion.
 _LEFT_OUT = ("random", "urlize", "pprint", "striptags")
 # These look only at the outside of their subject, or at one entry.
@@ -61,7 +62,7 @@ class Sandbox(SandboxedEnvironment):
             finalize=pass_context(lambda context, value: value if type(value) is str else self._sized(value)),
         )
         self.budget, self._depth = Budget(), 0
-        self.concat = self._joined  # type: ignore[method-assign,assignment]
+        self.concat = self._joined  # type: ignore[method-assign]
         self.filters |= {"as_text": str, "as_bool": _literal, "as_number": _literal, "as_native": _literal}
         self.filters["is_list"] = lambda value: isinstance(value, list)
         self.filters = {name: self._guarded(name, own) for name, own in self.filters.items() if name not in _LEFT_OUT}
@@ -157,11 +158,15 @@ class Sandbox(SandboxedEnvironment):
         return value
 
     def _among(self, pair: list[Any]) -> bool:
-        value, values = self._sized(pair)
-        if isinstance(value, str) and type(value) is not Unknown and type(values) is list:
-            rests = [own._includes for own in values if type(own) is Unknown and own._includes]
-            if rests:
-                return value in map(str, values) or any(includes(value) for includes in rests)
+        value, values = pair
+        if type(value) is not str or not isinstance(values, list | dict):
+            self._sized(pair)
+        elif type(values) is list:
+            self.budget.spend(len(values) * (len(value) // 1_000 + 1) // _COMPARISONS_PER_STEP)
+            if Unknown in set(map(type, values)):
+                rests = [own._includes for own in values if type(own) is Unknown and own._includes]
+                if rests:
+                    return value in map(str, values) or any(includes(value) for includes in rests)
         return value in values
 
     def _joined(self, parts: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 {# Those that ask for columns fall back on a star when some are not known, wherever that means the same. #}
 
 {% macro _all_but(names) -%}
-    *{% if names %} except (__if_present__{% for name in names %}, {{ _any_case(name) }}{% endfor %}){% endif %}
+    * except (__if_present__{% for name in names %}, {{ _any_case(name) }}{% endfor %})
 {%- endmacro %}
 
 {% macro _any_case(name) -%}

@@ -32,6 +32,37 @@ def test_both_sides_of_is_incremental_are_read(shop):
     assert (shop.drop("orders.amount")["table"], shop.gaps()) == ("safe", [])
 
 
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "target.name == 'prod'",
+        "target.name not in ['dev', 'ci']",
+        "flags.FULL_REFRESH",
+        "should_full_refresh()",
+        "adapter.get_relation(none, 'other', 'table') is none",
+    ],
+)
+def test_a_branch_that_may_run_in_production_is_read(shop, condition):
+    shop.models(m=f"select id from {ORDERS} {{% if {condition} %}}where note > ''{{% endif %}}")
+    assert (drops(shop, "orders", "note", "amount"), shop.gaps()) == (["breaking", "safe"], [])
+
+
+@pytest.mark.parametrize(
+    ("jinja", "old", "new"),
+    [
+        ("{% if is_incremental() %}where id > 1{% endif %}", "if is", "if not is"),
+        ("{% if env_var('S') == 'a' %}where id > 1{% endif %}", "==", "!="),
+        ("where id > {{ env_var('N') | int + 1 }}", "+ 1", "+ 2"),
+        ("where id > '{{ run_query('select 1, 2').rows[0][0] }}'", "[0] ", "[1] "),
+        ("where note > '{{ run_started_at.date() }}'", "date()", "date().replace(day=1)"),
+    ],
+)
+def test_an_edit_that_gives_the_same_set_of_texts_is_still_a_change(shop, jinja, old, new):
+    start = f"{{{{ config(materialized='incremental') }}}} select id from {ORDERS} "
+    shop.models(m=start + jinja, n="select id from {{ ref('m') }}")
+    assert verdicts(shop.review(lambda: shop.models(m=start + jinja.replace(old, new))))["n"] == "indirect"
+
+
 def test_every_branch_on_an_unknown_value_is_read(shop):
     branches = (
         "{% set stage = env_var('STAGE') | lower %}{% if stage == 'a' %}status{% elif stage == 'b' %}amount"
@@ -162,6 +193,22 @@ def test_a_query_reads_its_columns_and_leaves_the_result_open(shop):
     assert shop.gaps() == ["models/m.sql:1: it queries the warehouse while dbt compiles it"]
 
 
+def test_a_table_that_a_query_looks_up_by_name_is_that_table(shop):
+    search = "select table_schema || '.' || table_name from information_schema.tables where table_name = 'orders'"
+    shop.models(
+        m=f'{{% set found = run_query("{search}") %}}select id from db.{{{{ found[0][0] }}}}\nwhere note > 0',
+        other="select 1 as id",
+    )
+    assert (shop.drop("other.id"), shop.drop("orders.amount")) == ({}, {"m": "safe"})
+    assert str(shop.impact("orders.note").all_affected[0].evidence[0]) == "models/m.sql:2"
+
+
+def test_an_empty_binary_constant_is_no_column(tmp_path):
+    shop = BareDbt(tmp_path, adapter="trino")
+    shop.models(m=f"select id from {ORDERS} where note = 0x")
+    assert shop.gaps() == []
+
+
 def test_a_constant_from_a_query_of_no_other_table_is_no_gap(shop):
     shop.models(m=f"select id, '{{{{ run_query('select now()').rows[0][0] }}}}' as at from {ORDERS}")
     assert (shop.columns("m"), shop.gaps()) == (["id", "at"], [])
@@ -269,7 +316,8 @@ def test_the_graph_has_yaml_columns_and_settings_from_files(shop):
     shop.models(
         a="{{ config(tags=['wanted']) }} select 1 as x, 2 as y",
         m="{% for node in graph.nodes.values() if 'wanted' in node.tags %}select "
-        "{{ node.columns.values() | selectattr('meta.keep') | join(', ', 'name') }} from {{ ref(node.name) }}{% endfor %}",
+        "{{ node.columns.values() | selectattr('meta.keep') | join(', ', 'name') }} "
+        "from {{ ref(node.name) }}{% endfor %}",
     )
     assert drops(shop, "a", "x", "y") == ["breaking", "safe"]
 

@@ -103,7 +103,7 @@ def test_production_is_preferred_and_named(shop):
     shop.options = {"target": "dev"}
     assert shop.client.asset("m").relation == "db.dev_ana.m"
     shop.options = {"target": "prod"}
-    with pytest.raises(UsageError, match="no target 'prod'. Use one of: local, dev, production"):
+    with pytest.raises(UsageError, match=r"no target 'prod'\. Use one of: local, dev, production"):
         shop.client.scan()
 
 
@@ -380,6 +380,18 @@ def test_yaml_that_cannot_be_read_may_hide_any_consumer(shop, text, reason):
     shop.file("models/bad.yml", text)
     report = shop.impact("orders.note")
     assert (list(verdicts(report).values()), reason in report.gaps[0].reason) == (["unknown"], True)
+
+
+@pytest.mark.parametrize("text", ["id;note\n1;a\n", "Orders report\nid,note\n1,a\n", ""])
+def test_a_seed_without_a_header_is_a_gap(shop, text):
+    shop.file("seeds/orders.csv", text)
+    assert shop.gaps() == ["seeds/orders.csv:1: its first line is not a header with this seed's delimiter"]
+
+
+def test_a_seed_takes_its_delimiter_and_types_from_its_settings(shop):
+    shop.file("seeds/orders.csv", "id;note\n1;a\n")
+    shop.settings("seeds: {+delimiter: ';', shop: {orders: {+column_types: {id: bigint}}}}")
+    assert [(c.name, c.type) for c in shop.client.asset("orders").columns] == [("id", "bigint"), ("note", None)]
 
 
 def test_yaml_of_the_wrong_shape_costs_only_its_entry(shop):

@@ -99,6 +99,10 @@ def _column(lowering: Lowering, node: exp.Column) -> plan.Expr:
     if type(this) is exp.Identifier:
         if lowering.placeholders.names and any(lowering.placeholders.marks(part.name) for part in [*qualifier, this]):
             return placeholder(lowering, node, qualifier)
+        # The parser takes an empty binary constant for a quoted name.
+        if this.name == "0x" and lowering.fragment.text.startswith("0x", this.meta.get("start", 0)):
+            lowering.pass_over(this)
+            return plan.Constant("0x")
         # `day` in `my_datediff(day, a, b)` may be a column or a keyword.
         keyword = not qualifier and isinstance(node.parent, exp.Func) and DATE_PART.fullmatch(this.name)
         ref = reference(lowering, [*qualifier, this], bool(keyword))

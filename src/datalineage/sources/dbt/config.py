@@ -1,9 +1,11 @@
 """Combine a resource's settings from `dbt_project.yml`, its YAML entry and its own code."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 HOOKS = ("pre-hook", "post-hook")
+PRODUCTION = re.compile(r"prod|production|prd|live", re.I)
 
 _APPENDED = (*HOOKS, "tags")
 _UPDATED = ("meta", "column_types", "quoting", "contract", "docs", "snapshot_meta_column_names")

@@ -16,7 +16,7 @@ from datalineage.sources.dbt import describe, implied
 from datalineage.sources.dbt.artifacts import Catalog, Resource, parse, read_bytes
 from datalineage.sources.dbt.discover import Layout
 from datalineage.sources.dbt.documents import Compiled, Described, ReadFile
-from datalineage.sources.dbt.seeds import read_seed
+from datalineage.sources.dbt.seeds import Seed, read_seed
 from datalineage.sources.protocol import Code, Declared, Findings, Project, Unseen
 from datalineage.sources.snapshot import UnreadableFileError
 from datalineage.sources.text import Document
@@ -123,12 +123,12 @@ class Declarer:
     def _fill_seed(self, asset: Declared, resource: Resource) -> None:
         try:
             seed = read_seed(self.project.snapshot, asset.path, resource, self.rules)
-            asset.listed, asset.content = asset.listed or seed.columns, seed.content
         except UnreadableFileError as error:
-            asset.content = str((resource.checksum or {}).get("checksum"))
-            if resource.checksum is None:
-                gap = Gap(asset.path, 1, "file", f"the file {error}", "Load it as a source instead.")
-                asset.unseen = [Unseen(frozenset(), gap, gap.reason)]
+            seed = Seed(None, str((resource.checksum or {}).get("checksum")), f"the file {error}")
+        asset.listed, asset.content = asset.listed or seed.columns, seed.content
+        if seed.problem and resource.checksum is None:
+            gap = Gap(asset.path, 1, "file", seed.problem, "Repair it, or set its `delimiter`.")
+            asset.unseen = [Unseen(frozenset(), gap, gap.reason)]
 
     def described(self, resource: Resource, path: str, sql: str) -> Described:
         """SQL that stands for the resource's entry in a YAML file, to which `name:` entries lead."""

@@ -73,6 +73,8 @@ def requirements_sql(resource: Resource, dialect: str) -> str | None:
     """The columns that an asset's own configuration names."""
     # Microbatch models filter their inputs on it.
     names = strings(resource.setting("event_time"))
+    if resource.setting("materialized") == "incremental":
+        names += strings(resource.setting("merge_update_columns"))
     if resource.setting("materialized") in ("table", "incremental"):
         settings = _LAYOUT_SETTINGS.get(dialect, ())
         names += [

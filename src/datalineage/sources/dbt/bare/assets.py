@@ -65,7 +65,7 @@ class SourceReader:
             if asset is None:
                 continue
             output = self._site.index.output(job)
-            asset.behaviour = behaviour_of(resource, output.hooks)
+            asset.behaviour = behaviour_of(resource, output.hooks) + f" {output.trail}" * bool(output.trail)
             asset.elsewhere = self._elsewhere(asset)
             rendering = self._rendering(uid, asset, output)
             self._declarer.findings.code += rendering.code
@@ -142,10 +142,13 @@ class SourceReader:
             yield 1, f"{self._found[job.uid][0].path} defines a {job.resource.resource_type} of the same name"
 
     def _document(self, job: Job, resource: Resource, sql: Sql) -> Document:
-        text = implied.snapshot_sql(resource, sql.text) if resource.resource_type == "snapshot" else sql.text
+        text = body = sql.text.rstrip().rstrip(";")
+        if sql.when and ";" not in body:  # Or else swapping two branches would leave no trace.
+            text = f"select * from (\n{body}\n) branch where dbt_when('{digest(sql.when)}') = 1"
+        text = implied.snapshot_sql(resource, text) if resource.resource_type == "snapshot" else text
         if _in_yaml(job):
             return self._declarer.described(resource, job.path, text)
-        return Rendered(job.path, text, sql.marks, self._read, 0 if text is sql.text else text.index("(\n") + 2)
+        return Rendered(job.path, text, sql.marks, self._read, max(text.find(body.rstrip()), 0))
 
     def _query_document(self, job: Job, resource: Resource, query: Sql) -> Document:
         text = f"select distinct * from (\n{query.text.strip().rstrip(';')}\n) queried"

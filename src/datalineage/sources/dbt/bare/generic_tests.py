@@ -25,12 +25,12 @@ def test_jobs(
             kind, arguments = _parts(test)
             if not kind:
                 continue
+            arguments |= mapping(arguments.pop("arguments", None))
             if column:
                 arguments["column_name"] = f'"{column["name"]}"' if column.get("quote") else str(column["name"])
             config = {key: arguments.pop(key) for key in _SETTINGS.split() if key in arguments}
             config |= mapping(arguments.pop("config", None))
             custom, _ = arguments.pop("name", None), arguments.pop("description", None)
-            arguments |= mapping(arguments.pop("arguments", None))
             namespace, _, kind = kind.rpartition(".")
             name = str(custom or _name(namespace, kind, tested, arguments))
             metadata = {"namespace": namespace or None, "name": kind, "kwargs": {**arguments, "model": _model(tested)}}

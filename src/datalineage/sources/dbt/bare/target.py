@@ -10,10 +10,10 @@ from datalineage.engine.dialects import DIALECTS, Rules, find_dialect
 from datalineage.engine.markers import MARKER, marker
 from datalineage.sources.dbt.bare.files import Files
 from datalineage.sources.dbt.bare.packages import Package
+from datalineage.sources.dbt.config import PRODUCTION
 from datalineage.sources.detect import guessed_dialect, stated_dialect
 
 _PROFILES = re.compile(r"(?:.*/)?\.?(?:\w+[._-])?profiles(?:[._-]\w+)?\.ya?ml(?:\.\w+)?", re.I)
-_PRODUCTION = re.compile(r"prod|production|prd|live", re.I)
 _NOT_PRODUCTION = re.compile(r"dev\w*|local|test\w*|ci|qa|pre|non|staging|sandbox", re.I)
 # Nothing else of a profile is read, since it may be a credential.
 _FIELDS = "type schema dataset database dbname project catalog path warehouse role threads location"
@@ -51,8 +51,8 @@ def choose_target(files: Files, root: Package, wanted: str | None, render: Calla
         return (
             name == wanted,
             chosen is not None and find_dialect(kind) is chosen,
-            bool(_PRODUCTION.fullmatch(name)),
-            any(map(_PRODUCTION.fullmatch, words)) and not any(map(_NOT_PRODUCTION.fullmatch, words)),
+            bool(PRODUCTION.fullmatch(name)),
+            any(map(PRODUCTION.fullmatch, words)) and not any(map(_NOT_PRODUCTION.fullmatch, words)),
             name == render(default),
         )
 
@@ -67,6 +67,7 @@ def choose_target(files: Files, root: Package, wanted: str | None, render: Calla
     fields = {"type": rules.name, "threads": 1, **given, "name": name, "target_name": name, "profile_name": profile}
     fields |= dict.fromkeys(("schema", "dataset"), str(schema or marker("target_schema")))
     fields |= dict.fromkeys(("database", "dbname", "project", "catalog"), database)
+    fields["stands_in"] = name != wanted and not PRODUCTION.fullmatch(name)
     alike = (own for own in outputs.values() if own.get("type") == outputs[name].get("type"))
     others = {str(render(own.get("schema") or own.get("dataset")) or "").lower() for own in alike}
     others = {own for own in others if own and own != fields["schema"].lower() and not MARKER.search(own)}

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from datalineage.engine.dialects import Rules
-from datalineage.engine.markers import marker
 from datalineage.sources.dbt.jinja.frozen import Frozen
 from datalineage.sources.dbt.jinja.jobs import Place, Sql
 from datalineage.sources.dbt.jinja.relations import Column, Relation, quote_mark
@@ -15,14 +14,10 @@ from datalineage.sources.dbt.jinja.run import INCREMENTAL, Run, storable, words_
 from datalineage.sources.dbt.jinja.unknown import Unknown
 from datalineage.sources.protocol import Listing
 
-_TYPE = "column_type"
+COLUMN_TYPE = "column_type"
+
 _BY_HAND = "Check that part by hand."
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
-
-
-def with_plain_types(sql: str) -> str:
-    """No dialect takes a marker for a type. This is as long as one, so that offsets hold."""
-    return sql.replace(marker(_TYPE, opaque=True), "unknown".ljust(len(marker(_TYPE, opaque=True))))
 
 
 def relation_at(place: Place, rules: Rules) -> Relation:
@@ -61,12 +56,13 @@ class Adapter:
         return True
 
     def get_relation(self, database: Any = None, schema: Any = None, identifier: Any = None) -> Relation | None:
-        """Any table is taken to exist, but the model's own does not until it has run once."""
+        """The project's tables exist, except the model's own before its first run. Any other may or may not."""
         relation = self._create(database, schema, identifier, "table")
         own = self._run.own_place()
         if own and relation_at(own, self._rules).matches(None, schema, identifier):
             return relation_at(own, self._rules) if self._run.decide(INCREMENTAL) else None
-        return relation
+        is_ours = self._run.ask("named", str(schema), str(identifier))
+        return relation if is_ours or not self._run.decide(f"there is no {identifier}") else None
 
     def get_columns_in_relation(self, relation: Any) -> list[Column]:
         run, listing = self._run, self._listing(relation)
@@ -123,7 +119,7 @@ class Adapter:
         return [self._column(name, type_) for name, type_ in listing.columns]
 
     def _column(self, name: Any, dtype: Any = "") -> Column:
-        return Column(name, dtype or self._run.unknown(_TYPE, opaque=True), _mark=self._mark)
+        return Column(name, dtype or self._run.unknown(COLUMN_TYPE, opaque=True), _mark=self._mark)
 
     def _create(
         self, database: Any = None, schema: Any = None, identifier: Any = None, type: Any = None, **others: Any
@@ -163,7 +159,7 @@ def warehouse_names(run: Run, adapter: Adapter) -> dict[str, Any]:
         "load_cached_relation": load_relation,
         "get_columns_in_relation": adapter.get_columns_in_relation,
         "is_incremental": lambda: run.settings.get("materialized") == "incremental" and run.decide(INCREMENTAL),
-        "should_full_refresh": lambda: False,
+        "should_full_refresh": run.is_full_refresh,
         # For our own macros, which can often do without the whole list.
         "_known_columns": known_columns,
     }

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Undefined
 from jinja2.utils import missing
 
-from datalineage.sources.dbt.config import merged
+from datalineage.sources.dbt.config import PRODUCTION, merged
 from datalineage.sources.dbt.jinja.adapter import Adapter, relation_at, warehouse_names
 from datalineage.sources.dbt.jinja.compiler import Compiler
 from datalineage.sources.dbt.jinja.frozen import Frozen, lent
@@ -21,6 +21,7 @@ from datalineage.sources.dbt.jinja.sandbox import Absent, RefusedError
 from datalineage.sources.dbt.jinja.templates import has_jinja
 from datalineage.sources.dbt.jinja.unknown import Unknown
 
+_FLAGS = {"WHICH": "build"}
 _DEPS = "Run `dbt deps` first, so that dbt_packages/ is there."
 # Whole families of dbt's and its adapters' macros, which we do not have but dbt does.
 _DBT_MAY_HAVE = re.compile(
@@ -47,6 +48,26 @@ class _Names:
     def get(self, name: str, default: Any = None) -> Any:
         found = self._find(str(name))
         return default if found is missing else found
+
+
+class _TargetName(str):
+    """A target that stands in for a production one which the repository lacks. Both ways through a test are read."""
+
+    _run: Run
+
+    def __new__(cls, name: str, run: Run) -> "_TargetName":
+        self = super().__new__(cls, name)
+        self._run = run
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        is_own, is_production = str(self) == other, isinstance(other, str) and bool(PRODUCTION.fullmatch(other))
+        return is_production if (is_own or is_production) and self._run.decide("production") else is_own
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
 
 
 class _Config:
@@ -144,8 +165,14 @@ class Context:
             return self._compiler.library[name]
         if name in ("this", "database", "schema", "model"):
             return self._own(name)
-        if name in ("target", "project_name"):
+        if name == "project_name":
             return self.run.ask(name)
+        if name == "target":
+            target = self.run.ask(name)
+            stands_in = target.get("stands_in") and not self.run.in_hook
+            return Frozen(target, name=_TargetName(target["name"], self.run)) if stands_in else target
+        if name == "flags":
+            return _Names(lambda flag: self.run.is_full_refresh() if flag == "FULL_REFRESH" else _FLAGS.get(flag))
         if name == "graph":  # A hook on every model that searches all the others would cost their number squared.
             return self.run.unknown(name, opaque=True) if self.run.in_hook else self.run.ask(name)
         return self._functions.get(name, missing)

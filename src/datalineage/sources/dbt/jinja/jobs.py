@@ -51,10 +51,14 @@ class Hole(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Sql(Struct, frozen=True, array_like=True, gc=False):
-    """Each mark is an offset in the text, the offset in the file that it came from, and the length of the tag there."""
+    """Each mark is an offset in the text, the offset in the file that it came from, and the length of the tag there.
+
+    `when` names the assumptions that it was rendered under.
+    """
 
     text: str
     marks: tuple[tuple[int, int, int], ...] = ()
+    when: str = ""
 
 
 class Output(Struct, array_like=True):
@@ -62,7 +66,8 @@ class Output(Struct, array_like=True):
 
     `queries` ran while it was rendered. `config` is what its own code set. `introspected` are the resources whose
     columns it asked for. `asked` pairs each question with a stamp of its answer.
-    It is `unresolved` if it refs something that is disabled or missing.
+    It is `unresolved` if it refs something that is disabled or missing. `trail` stands for what it did to
+    unknown values.
     """
 
     variants: list[Sql] = []
@@ -74,5 +79,6 @@ class Output(Struct, array_like=True):
     introspected: list[str] = []
     holes: list[Hole] = []
     faults: list[tuple[int, str]] = []
+    trail: str = ""
     unresolved: bool = False
     asked: dict[Question, str] = {}

@@ -20,7 +20,8 @@ from datalineage.sources.dbt.jinja.frozen import Frozen
 from datalineage.sources.dbt.jinja.sandbox import RefusedError, Return, Sandbox
 from datalineage.sources.dbt.yamls import YamlError, parse_yaml
 
-_NOW = (2025, 1, 1)
+# The start of no period, so that rounding it in another way shows as a change.
+_NOW = (2025, 8, 13, 14, 27, 36)
 _REGEX_SECONDS = 1
 _SLOW_REGEX = "has a regular expression that takes too long"
 _REGEX_FUNCTIONS = ("match", "search", "fullmatch", "findall", "finditer", "split", "sub", "subn")
@@ -46,7 +47,7 @@ class _Datetime(datetime.datetime):
 class _Date(datetime.date):
     @classmethod
     def today(cls) -> "_Date":
-        return cls(*_NOW)
+        return cls(*_NOW[:3])
 
 
 class _Set(list[Any]):
@@ -216,7 +217,6 @@ def library(sandbox: Sandbox) -> dict[str, Any]:
         "thread_id": "MainThread",
         "dbt_version": "1.11.0",
         "execute": True,
-        "flags": Frozen(FULL_REFRESH=False, STORE_FAILURES=False, WHICH="build", EMPTY=False),
         "invocation_args_dict": Frozen(which="build"),
         "dbt_metadata_envs": Frozen(),
         "selected_resources": (),

@@ -11,13 +11,15 @@ from jinja2.utils import missing
 from msgspec import structs
 
 from datalineage.engine.dialects import Rules
+from datalineage.engine.fingerprint import digest
 from datalineage.engine.limits import frames
 from datalineage.sources.dbt.config import HOOKS, is_enabled
 from datalineage.sources.dbt.implied import named_columns_sql, strings
-from datalineage.sources.dbt.jinja.adapter import relation_at, with_plain_types
+from datalineage.sources.dbt.jinja.adapter import relation_at
 from datalineage.sources.dbt.jinja.budget import Budget, LimitError
 from datalineage.sources.dbt.jinja.compiler import Compiler
 from datalineage.sources.dbt.jinja.context import Context, plain
+from datalineage.sources.dbt.jinja.finish import finished
 from datalineage.sources.dbt.jinja.jobs import Answers, Hole, Job, Output, Place, Question, Sql
 from datalineage.sources.dbt.jinja.run import INCREMENTAL, Run, node_of, storable, words_of
 from datalineage.sources.dbt.jinja.sandbox import RefusedError, Return
@@ -28,7 +30,6 @@ MAX_VARIANTS = 12
 
 _FRAMES = 2_000
 _CALL = re.compile(r"\s*(?:env_var|ref|var|source|doc)\s*\(.+\)\s*", re.S)
-_STRING = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'", re.S)
 _BY_HAND = "Check it by hand."
 
 
@@ -40,6 +41,7 @@ class _Pass:
     sql: Sql | None = None
     refused: bool = False
     failure: Hole | None = None
+    trail: str = ""
 
 
 class Renderer:
@@ -107,9 +109,12 @@ class Renderer:
 
     def _attempt(self, run: Run, produce: Callable[[Context], Sql]) -> _Pass:
         kind, refused, line = "jinja", False, None
+        trail = self._compiler.sandbox.trail = []
         try:
             with frames(_FRAMES):
-                return _Pass(run, produce(Context(self._compiler, run)))
+                sql = structs.replace(produce(Context(self._compiler, run)), when=" and ".join(sorted(run.assumed)))
+            # Columns are only unknown until they are filled in.
+            return _Pass(run, sql, trail=plain("".join(step for word, step in trail if "_column_" not in word)))
         except Return:
             reason, refused = "it calls return() outside a macro", True
         except TemplateSyntaxError as error:
@@ -140,13 +145,7 @@ class Renderer:
             self._latest = text, traced(self._compiler.sandbox, text)
         context.run.line = self._latest[1].line
         sql, marks = self._latest[1].render()
-        run = context.run
-        for marker, hole in run.contained.items():
-            # In quotes, a query's result can only be a constant.
-            used = _STRING.sub("", sql) if hole.kind == "warehouse" else " ".join([sql, *run.decided])
-            if marker not in used.lower():
-                run.holes = [other for other in run.holes if other != hole]
-        return Sql(with_plain_types(storable(sql)), tuple(marks))
+        return finished(context.run, Sql(sql, tuple(marks)))
 
     def _test(self, context: Context) -> Sql:
         run, resource = context.run, context.run.job.resource
@@ -174,7 +173,7 @@ class Renderer:
         if package and macro is not missing:
             macro = macro.get(name, missing)
         if macro is not missing:
-            return Sql(storable(str(self._compiler.sandbox.invoke(macro, model=model, **kwargs))))
+            return finished(run, Sql(str(self._compiler.sandbox.invoke(macro, model=model, **kwargs))))
         reason = f"we do not have the test {'.'.join(filter(None, (package, metadata['name'])))}"
         run.hole("macro", reason, _BY_HAND, "", words_of(str(plain(list(kwargs.values())))))
         return Sql(named_columns_sql(plain(kwargs), str(model)))
@@ -234,7 +233,7 @@ def _combined(passes: list[_Pass]) -> Output:
     """A branch that only a guess led into may be there to raise an error, and says nothing against the model."""
     if any(done.sql for done in passes):
         passes = [done for done in passes if not done.refused or not _guessed(done)]
-    runs = [done.run for done in passes]
+    runs, trail = [done.run for done in passes], "".join(dict.fromkeys(done.trail for done in passes))
     failures = [done.failure for done in passes if done.failure]
     faults = [fault for run in runs for fault in run.faults]
     faults += [(done.failure.line, done.failure.reason) for done in passes if done.failure and done.refused]
@@ -244,6 +243,7 @@ def _combined(passes: list[_Pass]) -> Output:
         variants=[variants[text] for text in order],
         queries=list(dict.fromkeys(query for run in runs for query in run.queries)),
         config=_config(passes),
+        trail=trail and digest(trail),
         unresolved=any(run.unresolved for run in runs),
         parents=list(dict.fromkeys(uid for run in runs for uid in run.parents)),
         introspected=list(dict.fromkeys(uid for run in runs for uid in run.introspected)),

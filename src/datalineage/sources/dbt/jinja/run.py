@@ -73,6 +73,9 @@ class Run:
         self.decided[question] = None
         return question in self.assumed
 
+    def is_full_refresh(self) -> bool:
+        return INCREMENTAL not in self.assumed and self.decide("full refresh")
+
     def unknown(self, label: str, opaque: bool = False) -> Unknown:
         return Unknown(label, self.decide, opaque)
 

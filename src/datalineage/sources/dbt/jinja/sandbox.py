@@ -50,7 +50,7 @@ class Sandbox(SandboxedEnvironment):
     """Names come from `lookup`, and a call of one that is absent goes to `missing`. Each rendering sets both."""
 
     context_class = _Context
-    intercepted_binops = frozenset({"+", "-", "*", "**", "%"})
+    intercepted_binops = frozenset({"+", "-", "*", "/", "//", "**", "%"})
     lookup: Callable[[str], Any]
     missing: Callable[[str, tuple[Any, ...], dict[str, Any]], Any]
 
@@ -62,6 +62,8 @@ class Sandbox(SandboxedEnvironment):
             finalize=pass_context(lambda context, value: value if type(value) is str else self._sized(value)),
         )
         self.budget, self._depth = Budget(), 0
+        # What was done to unknown values, which the markers that they print as do not show.
+        self.trail: list[tuple[str, str]] = []
         self.concat = self._joined  # type: ignore[method-assign]
         self.filters |= {"as_text": str, "as_bool": _literal, "as_number": _literal, "as_native": _literal}
         self.filters["is_list"] = lambda value: isinstance(value, list)
@@ -80,14 +82,16 @@ class Sandbox(SandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         kind = type(obj)
         if kind is Unknown:
-            return obj
+            return self._derived(obj, attribute)
         if kind is Absent and obj._undefined_obj is missing and obj._undefined_name and not obj._undefined_hint:
             return Absent(name=f"{obj._undefined_name}.{attribute}")
         return super().getattr(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         if type(argument) is Unknown:
-            return argument
+            return self._derived(argument, "indexes", obj)
+        if type(obj) is Unknown:
+            return self._derived(obj, argument)
         if type(obj) is Absent and isinstance(argument, str):
             return self.getattr(obj, argument)
         return super().getitem(obj, self._sized(argument))
@@ -113,6 +117,8 @@ class Sandbox(SandboxedEnvironment):
             return self._descend(obj, args, kwargs)
         if type(obj) is Absent and obj._undefined_obj is missing and not obj._undefined_hint:
             return self.missing(str(obj._undefined_name), args, kwargs)
+        if type(obj) is Unknown:
+            return self._derived(obj, *args, kwargs)
         subject, name = None, ""
         if type(obj) is BuiltinMethodType:
             subject, name = obj.__self__, obj.__name__
@@ -145,11 +151,16 @@ class Sandbox(SandboxedEnvironment):
                 if operator == "+" and isinstance(other, list):
                     return [*left, *right]
                 if not isinstance(other, str):
-                    return own
+                    return self._derived(own, left, operator, right)
         self.budget.check_operator(operator, left, right)
         result = self.binop_table[operator](left, right)
         # The difference of two dictionaries' keys is a set, whose order would differ from run to run.
         return [entry for entry in left if entry in result] if type(result) is set else result
+
+    def _derived(self, value: Unknown, *operation: Any) -> Unknown:
+        self.budget.spend(_CALL)
+        self.trail.append((str(value), repr(self._sized(operation))))
+        return value
 
     def _sized(self, value: Any) -> Any:
         if type(value) is Absent and "." in str(value._undefined_name):
@@ -191,7 +202,7 @@ class Sandbox(SandboxedEnvironment):
         def guarded(*args: Any, **kwargs: Any) -> Any:
             subject, budget = args[at], self.budget
             if type(subject) is Unknown:
-                return subject
+                return self._derived(subject, name, *args[at + 1 :], kwargs)
             budget.spend(_CALL)
             if name not in _SHALLOW:
                 if isinstance(subject, Iterator) and not isinstance(subject, Sized):

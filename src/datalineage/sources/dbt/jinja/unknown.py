@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from datalineage.engine.markers import marker
 
@@ -29,10 +28,10 @@ class Unknown(str):
         operand = str(other) if isinstance(other, str | int | float) else ""
         return self._decide(f"{self!s} {question} {operand}")
 
-    def _same(self, *args: Any, **kwargs: Any) -> "Unknown":
+    def _same(self) -> "Unknown":
         return self
 
-    __call__ = __neg__ = __pos__ = __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = _same
+    __neg__ = __pos__ = _same
 
     def __getitem__(self, key: object) -> "Unknown":
         return self

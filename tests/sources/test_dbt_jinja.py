@@ -52,6 +52,7 @@ def test_a_branch_that_may_run_in_production_is_read(shop, condition):
     [
         ("{% if is_incremental() %}where id > 1{% endif %}", "if is", "if not is"),
         ("{% if env_var('S') == 'a' %}where id > 1{% endif %}", "==", "!="),
+        ("{% if env_var('S') == 'a' %}where id > 1{% endif %}", "'a'", "'b'"),
         ("where id > {{ env_var('N') | int + 1 }}", "+ 1", "+ 2"),
         ("where id > '{{ run_query('select 1, 2').rows[0][0] }}'", "[0] ", "[1] "),
         ("where note > '{{ run_started_at.date() }}'", "date()", "date().replace(day=1)"),

@@ -3,7 +3,11 @@
 import pytest
 from projects import BareDbt, item, verdicts
 
+from datalineage.engine.dialects import DIALECTS
 from datalineage.models import UnknownAssetError, UsageError
+from datalineage.sources.dbt.artifacts import Resource
+from datalineage.sources.dbt.seeds import read_seed
+from datalineage.sources.snapshot import WorkTree
 
 ORDERS = "{{ ref('orders') }}"
 EVENTS = "{{ source('raw', 'events') }}"
@@ -386,6 +390,24 @@ def test_yaml_that_cannot_be_read_may_hide_any_consumer(shop, text, reason):
 def test_a_seed_without_a_header_is_a_gap(shop, text):
     shop.file("seeds/orders.csv", text)
     assert shop.gaps() == ["seeds/orders.csv:1: its first line is not a header with this seed's delimiter"]
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ('k,v\r\n"b",2\r\na,1', [True, True]),
+        ("k,w\na,1\nb,2\n", [True, True]),
+        ("k,v\na,2\nb,1\n", [True, False]),
+        ("k,v\nb,1\na,2\n", [True, False]),
+        ("k,v\na,1\nb,2\nb,2\n", [False, False]),
+    ],
+)
+def test_each_column_of_a_seed_has_a_digest_of_its_own(project, text, same):
+    def values(csv):
+        project.write("s.csv", csv)
+        return read_seed(WorkTree(project.root), "s.csv", Resource(), DIALECTS["duckdb"]).cells.values
+
+    assert [old == new for old, new in zip(values("k,v\na,1\nb,2\n"), values(text), strict=True)] == same
 
 
 def test_a_seed_takes_its_delimiter_and_types_from_its_settings(shop):

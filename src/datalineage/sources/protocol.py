@@ -70,6 +70,17 @@ class Listing:
 
 
 @dataclass(frozen=True, slots=True)
+class Cells:
+    """A file's data by column: how many `rows` it has, and a digest of the `values` of each listed column.
+
+    Columns whose digests are unchanged hold the same tuples, whatever has happened to the others.
+    """
+
+    rows: int
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Rendering:
     """All of one asset's code, and what goes with it, for one set of its inputs' columns."""
 
@@ -111,6 +122,7 @@ class Declared:
     depends_on: Sequence[str] = ()
     listed: Sequence[tuple[str, str]] | None = None
     content: str = ""
+    cells: Cells | None = None
     notes: Sequence[ColumnNote] = ()
     description: str = ""
     owners: Sequence[str] = ()

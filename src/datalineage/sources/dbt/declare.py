@@ -125,7 +125,9 @@ class Declarer:
             seed = read_seed(self.project.snapshot, asset.path, resource, self.rules)
         except UnreadableFileError as error:
             seed = Seed(None, str((resource.checksum or {}).get("checksum")), f"the file {error}")
-        asset.listed, asset.content = asset.listed or seed.columns, seed.content
+        asset.content = seed.content
+        if asset.listed is None:
+            asset.listed, asset.cells = seed.columns, seed.cells
         if seed.problem and resource.checksum is None:
             gap = Gap(asset.path, 1, "file", seed.problem, "Repair it, or set its `delimiter`.")
             asset.unseen = [Unseen(frozenset(), gap, gap.reason)]

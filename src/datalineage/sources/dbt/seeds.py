@@ -1,13 +1,14 @@
 """A seed's columns and content, from its CSV file."""
 
 import csv
+import io
 import re
 from dataclasses import dataclass
-from itertools import islice
 
 from datalineage.engine.dialects import Rules
 from datalineage.engine.fingerprint import digest
 from datalineage.sources.dbt.artifacts import Resource
+from datalineage.sources.protocol import Cells
 from datalineage.sources.snapshot import Snapshot
 from datalineage.sources.text import decode
 
@@ -21,23 +22,19 @@ class Seed:
     columns: list[tuple[str, str]] | None
     content: str
     problem: str = ""
+    cells: Cells | None = None
 
 
 def read_seed(snapshot: Snapshot, path: str, resource: Resource, rules: Rules) -> Seed:
     """Raises `UnreadableFileError`."""
-    lines = [line for line in decode(snapshot.read(path, MAX_SEED_BYTES)).replace("\r", "").split("\n") if line.strip()]
-    header: list[str] = []
+    text = decode(snapshot.read(path, MAX_SEED_BYTES)).replace("\r", "")
     try:
-        rows = csv.reader(lines, delimiter=resource.setting("delimiter") or ",")
-        header = next(rows, [])
-        wider = any(len(row) > len(header) for row in islice(rows, _SAMPLED_ROWS) if any(row[len(header) :]))
-    except csv.Error:  # A field too long for the reader.
-        wider = False
-    except (TypeError, ValueError):
-        header, wider = [], False
-    content = digest("\n".join(lines))
+        header, *rows = _rows(text, resource.setting("delimiter") or ",")
+    except (csv.Error, TypeError, ValueError):
+        header, rows = [], []
+    wider = any(any(row[len(header) :]) for row in rows[:_SAMPLED_ROWS])
     if wider or not header or (len(header) == 1 and re.search(r"[;\t|]", header[0])):
-        return Seed(None, content, "its first line is not a header with this seed's delimiter")
+        return Seed(None, digest(text), "its first line is not a header with this seed's delimiter")
     # dbt quotes a seed's columns on some adapters only, so either case may be what the warehouse has.
     quoted = resource.setting("quote_columns")
     fold = str.upper if rules.case == "upper" and not quoted else str
@@ -45,4 +42,17 @@ def read_seed(snapshot: Snapshot, path: str, resource: Resource, rules: Rules) -
     given = resource.setting("column_types")
     types = {str(name).lower(): str(type_) for name, type_ in given.items()} if isinstance(given, dict) else {}
     columns = [(fold(name.strip()), types.get(name.strip().lower(), "")) for name in header if name.strip()]
-    return Seed(columns, content)
+    # Only a key can put the rows in an order that an edit to another column leaves alone.
+    if len({row[0] for row in rows}) == len(rows):
+        rows.sort()
+    numbers = [number for number, name in enumerate(header) if name.strip()]
+    values = tuple(digest("\0".join([row[n] if n < len(row) else "" for row in rows])) for n in numbers)
+    return Seed(columns, digest(repr((columns, values))), cells=Cells(len(rows), values))
+
+
+def _rows(text: str, delimiter: str) -> list[list[str]]:
+    limit = csv.field_size_limit(MAX_SEED_BYTES)
+    try:
+        return [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if row[1:] or "".join(row).strip()]
+    finally:
+        csv.field_size_limit(limit)

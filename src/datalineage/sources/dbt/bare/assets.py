@@ -143,7 +143,7 @@ class SourceReader:
 
     def _document(self, job: Job, resource: Resource, sql: Sql) -> Document:
         text = body = sql.text.rstrip().rstrip(";")
-        if sql.when and ";" not in body:  # Or else swapping two branches would leave no trace.
+        if sql.when and ";" not in body:  # Or else an edit to the condition would leave no trace.
             text = f"select * from (\n{body}\n) branch where dbt_when('{digest(sql.when)}') = 1"
         text = implied.snapshot_sql(resource, text) if resource.resource_type == "snapshot" else text
         if _in_yaml(job):

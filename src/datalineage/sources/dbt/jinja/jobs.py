@@ -53,7 +53,7 @@ class Hole(Struct, frozen=True, array_like=True, gc=False):
 class Sql(Struct, frozen=True, array_like=True, gc=False):
     """Each mark is an offset in the text, the offset in the file that it came from, and the length of the tag there.
 
-    `when` names the assumptions that it was rendered under.
+    `when` names the guesses that it was rendered under.
     """
 
     text: str

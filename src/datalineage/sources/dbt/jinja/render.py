@@ -112,7 +112,9 @@ class Renderer:
         trail = self._compiler.sandbox.trail = []
         try:
             with frames(_FRAMES):
-                sql = structs.replace(produce(Context(self._compiler, run)), when=" and ".join(sorted(run.assumed)))
+                sql = structs.replace(
+                    produce(Context(self._compiler, run)), when=" and ".join(sorted(run.assumed - {INCREMENTAL}))
+                )
             # Columns are only unknown until they are filled in.
             return _Pass(run, sql, trail=plain("".join(step for word, step in trail if "_column_" not in word)))
         except Return:

@@ -40,7 +40,8 @@ models:
 {% macro totals(names) -%}
     {% for name in names %}sum({{ name }}) as total_{{ name }}{{ ',' if not loop.last }}{% endfor %}
 {%- endmacro %}
-{% test at_most(model, column_name, other) %}select 1 from {{ model }} where {{ column_name }} > {{ other }}{% endtest %}
+{% test at_most(model, column_name, other) %}
+select 1 from {{ model }} where {{ column_name }} > {{ other }}{% endtest %}
 """,
     "models/loans.sql": """
 select id, member_id, branch, days, fine, days * {{ var('rate') }} as charge, lent_on from {{ ref('raw_loans') }}

@@ -26,7 +26,9 @@ def _maker() -> bytes:
     ours = Path(__file__).parent.parent
     files = [file for part in ("engine", "sources/dbt") for file in (ours / part).rglob("*") if file.suffix in _CODE]
     files += [Path(spec.origin) for name in ("sqlglot", "jinja2", "yaml") if (spec := find_spec(name)) and spec.origin]
-    stamps = sorted((file.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files if (stat := file.stat()))
+    # Nobody elsewhere can know when these were installed, so a cache that comes with a pull request is not valid.
+    stats = ((file.name, file.stat()) for file in files)
+    stamps = sorted((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats)
     return _hash(repr((__version__, stamps)).encode())
 
 

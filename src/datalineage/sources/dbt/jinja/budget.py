@@ -107,10 +107,12 @@ class Budget:
                 if re.search(r"%[^a-z%]*\*|:[^{}]*\{", text):  # The width is an argument.
                     widths += [widest, *(int(n[:20]) for n in re.findall(r"\d+", repr(given)))]
                 self.allow((max(widths, default=0) + size) * (text.count("%") + text.count("{")))
+        elif name == "wordwrap":
+            self.allow(len(str(subject)) * (size + len(str(subject)) // 10_000))
         elif name == "replace" and len(given) > 1:
             text = str(subject)
             self.allow(text.count(given[0] if isinstance(given[0], str) else "") * self.weigh(given[1]))
-        elif name in ("join", "translate", "wordwrap", "sum") and given and hasattr(subject, "__len__"):
+        elif name in ("join", "translate", "sum") and given and hasattr(subject, "__len__"):
             pieces = given[0] if name == "join" and isinstance(subject, str | bytes) else ""
             count = max(len(pieces), 1) if hasattr(pieces, "__len__") else 1
             self.allow(len(subject) * (count if pieces else self.weigh(subject) if name == "sum" else size))

@@ -182,6 +182,13 @@ def library(sandbox: Sandbox) -> dict[str, Any]:
             raise LimitError("has a range of more than 100,000 numbers")
         return range(*args)
 
+    def slow(function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(value: Any, **kwargs: Any) -> Any:
+            sandbox.budget.spend(sandbox.budget.weigh(value))
+            return function(value, **kwargs)
+
+        return call
+
     def attempt(message: str, function: Any, *args: Any, **kwargs: Any) -> Any:
         try:
             return sandbox.invoke(function, *args, **kwargs)
@@ -202,8 +209,8 @@ def library(sandbox: Sandbox) -> dict[str, Any]:
         "store_result": _quiet,
         "fromjson": _or_default(json.loads),
         "tojson": _or_default(lambda value, sort_keys=False: json.dumps(value, sort_keys=sort_keys)),
-        "fromyaml": _or_default(parse_yaml),
-        "toyaml": _or_default(lambda value, sort_keys=False: yaml.safe_dump(value, sort_keys=sort_keys)),
+        "fromyaml": _or_default(slow(parse_yaml)),
+        "toyaml": _or_default(slow(lambda value, sort_keys=False: yaml.safe_dump(value, sort_keys=sort_keys))),
         "set": _or_default(_Set),
         "set_strict": _Set,
         "zip": lambda *args, default=None: list(zip(*args, strict=False)),

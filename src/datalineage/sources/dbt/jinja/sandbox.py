@@ -1,8 +1,9 @@
 """Jinja's sandbox, with a budget on all that a template can repeat or grow."""
 
 from collections.abc import Callable, Iterable, Iterator, Sized
-from functools import wraps
-from types import BuiltinMethodType, GeneratorType
+from functools import partial, wraps
+from re import Match
+from types import BuiltinMethodType, GeneratorType, MethodType
 from typing import Any
 
 from jinja2 import Template, Undefined, nodes, pass_context
@@ -21,6 +22,12 @@ _LEFT_OUT = ("random", "urlize", "pprint", "striptags")
 # These look only at the outside of their subject, or at one entry.
 _SHALLOW = frozenset({"length", "count", "first", "last", "default", "d", "attr", "items"})
 _SHALLOW_METHODS = frozenset({"append", "get", "items", "keys", "values", "update", "setdefault", "extend", "add"})
+# Each leads round the budget.
+_CLOSED: dict[type, tuple[str, ...]] = {
+    partial: ("func", "args", "keywords"),
+    Match: ("re", "expand"),
+    str: ("encode",),
+}
 
 
 class Return(Exception):
@@ -96,6 +103,9 @@ class Sandbox(SandboxedEnvironment):
             return self.getattr(obj, argument)
         return super().getitem(obj, self._sized(argument))
 
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        return attr not in _CLOSED.get(type(obj), ()) and super().is_safe_attribute(obj, attr, value)
+
     def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
         safe = super().wrap_str_format(value)
 
@@ -125,9 +135,14 @@ class Sandbox(SandboxedEnvironment):
             if name not in _SHALLOW_METHODS:
                 self.budget.weigh(subject)
             args = tuple(list(self.budget.metered(arg)) if isinstance(arg, Iterator) else arg for arg in args)
+        elif type(obj) is MethodType and isinstance(obj.__self__, list):
+            self.budget.weigh(obj.__self__)
         self.budget.check_call(name, subject, args, kwargs)
         try:
-            return obj(*args, **kwargs)
+            result = obj(*args, **kwargs)
+            if subject is None and type(result) in (list, dict):  # It may be a fresh copy of our data.
+                self.budget.spend(len(result) // _NODES_PER_STEP)
+            return result
         except (TypeError, ValueError):
             for argument in (*args, *kwargs.values()):
                 if type(argument) is Unknown:

@@ -143,7 +143,7 @@ def _edit_column(table: str, column: Column, edit: ColumnEdit) -> Column | None:
         return restamp(column, "edited")
     if edit.to:
         column = replace(column, key=edit.to.key, name=edit.to.text)
-    if edit.action == "retype" or edit.type:
+    if edit.action == "retype" or edit.type not in ("", column.type):
         members = stored_column(table, column.key, column.name, edit.type).members
         column = restamp(replace(column, type=edit.type, members=members), edit.type)
     return column

@@ -182,7 +182,8 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
     if not schemas or any(isinstance(s.statement, plan.Unread) and s.statement.defines for s in own_steps):
         schemas.append(outside_schema(node))
         bound.observed = bound.observed or not schemas[-1].rests
-    current = merged(schemas, _lost(base, bound) if base and len(schemas) > 1 else ())
+    lost = _lost(base, bound) if base and len(schemas) > 1 else ()
+    current = merged(schemas, lost, in_turn=all(step.code.asset for step in definitions))
 
     others = [step for step in own_steps if not step.defines]
     for step in sorted(others, key=lambda step: not any(step.code is d.code for d in definitions)):

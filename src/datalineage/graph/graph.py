@@ -147,6 +147,8 @@ def problem_gap(step: Step, problem: Problem, asset: Node) -> Gap:
     place = step.code.document.locate(*problem.span)
     if problem.kind == "dynamic":
         kind, remedy = "dynamic", "Give its value under [placeholders] in datalineage.toml."
+    elif problem.kind in ("grouping", "slip"):
+        kind, remedy = "edit", "Check the edit by hand."
     elif problem.kind == "failure":
         kind, remedy = "unsupported", "Check it by hand."
     elif problem.level is Level.ERROR:

@@ -34,6 +34,7 @@ _KINDS = {
     "type": "type error",
     "duplicate": "duplicate column",
     "position": "column position",
+    "grouping": "grouping",
     "fault": "does not compile",
 }
 _MOST_EVIDENCE = 20

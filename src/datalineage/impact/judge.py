@@ -32,7 +32,7 @@ class Subject:
     A proposal has one, which is `given`: taken to be changed, whatever else happens. A pull request has more.
     `edited` nodes have other code than in the base, and `shown` ones are listed even
     if nothing comes of that. `doubts` come from comparing the code, and `lost` has the
-    dropped asset that a consumer had as an input.
+    dropped asset that a consumer had as an input. `spared` ones read a dropped table before it goes.
     """
 
     targets: Mapping[Node, Difference]
@@ -40,6 +40,7 @@ class Subject:
     edited: Collection[Node] = ()
     shown: Collection[Node] = ()
     doubts: Mapping[Node, list[Doubt]] = field(default_factory=dict)
+    spared: Collection[Node] = ()
     lost: Mapping[Node, Node] = field(default_factory=dict)
 
 
@@ -84,7 +85,8 @@ def judge(
         return subject.lost.get(node) or min(changed, key=nearest.__getitem__, default=downstream[node])
 
     for node in downstream:
-        if node in errors or any(parent in differences and differences[parent].gone for parent in node.parents):
+        orphaned = any(parent in differences and differences[parent].gone for parent in node.parents)
+        if node in errors or (orphaned and node not in subject.spared):
             findings[node] = Finding(Verdict.BREAKING, cause_of(node), errors.get(node, []))
     broken = list(findings)
     for node, whole in differences.items():

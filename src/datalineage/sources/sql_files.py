@@ -46,9 +46,10 @@ class SqlSource:
         placeholders = tuple(sorted(project.settings.placeholders.items()))
         for document in sorted(documents, key=lambda document: _natural(document.path)):
             rules, guessed = dialect_of(document.path)
-            text, sequence = document.text, _sequence(document.path)
-            if sequence is not None:  # Only the way forward makes today's schema.
-                text = "" if _UNDO_FILE.fullmatch(document.path) else _UNDO_PART.split(text)[0]
+            sequence = _sequence(document.path)
+            # Only the way forward makes today's schema.
+            undoes = sequence is not None and _UNDO_FILE.fullmatch(document.path)
+            text = "" if undoes else _UNDO_PART.split(document.text)[0]
             body: SqlRequest | Script = SqlRequest(text, rules.name, guessed=guessed, placeholders=placeholders)
             if "\0" in text:
                 searched = text.replace("\0", " ")

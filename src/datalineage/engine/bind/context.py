@@ -28,6 +28,8 @@ ProblemKind = Literal[
     "failure",
     "fault",
     "unseen",
+    "grouping",
+    "slip",
 ]
 
 

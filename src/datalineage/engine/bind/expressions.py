@@ -16,6 +16,8 @@ from datalineage.models import Role
 
 _KEEPS_FIELDS = typing.PASSES_FIRST | words("arrayagg bracket explode inline")
 _COMPARES = words("eq neq nullsafeeq nullsafeneq lt lte gt gte")
+_EITHER_WAY = words("and or eq neq nullsafeeq nullsafeneq")
+_MIRRORS = {"gt": "lt", "gte": "lte"}
 _CARRY_VALUE = frozenset(role for role in Role if role.carries_value)
 
 
@@ -106,16 +108,15 @@ def _call(binding: Binding, scope: Scope, call: plan.Call) -> Value:
         binding.note(
             Level.ASSUMED, "position", op, _place(args), f"its {op}() now reads only the outer query's columns"
         )
-    parts = [arg.fingerprint for arg in args]
-    if op in ("and", "or"):
-        parts.sort()
+    name, parts = _canonical(call, [arg.fingerprint for arg in args])
+    count = len(parts)
     # These see every row that the filters so far have left.
     if kind in ("aggregate", "window") and not binding.rules.expressions_only:
         parts += (scope.rows.fingerprint, scope.order)
     carried = [arg for arg in args if arg.role in _CARRY_VALUE]
     types = [arg.type for arg in carried]
     role = Role.AGGREGATION if kind == "aggregate" else Role.TRANSFORMATION
-    value = Value(mix(op + call.detail, *parts), typing.result_type(op, types), tuple(args), role)
+    value = Value(mix(name, *parts), typing.result_type(op, types), tuple(args), role)
     # `a.md5()` is md5 too, and a function that the parser does not know has its name in the detail.
     value.op = call.detail.strip("'") if op == "call" else args[-1].op if op == "method" else op
     refuse(binding, op, typing.refusal(binding.rules.name, op, types), args)
@@ -124,10 +125,26 @@ def _call(binding: Binding, scope: Scope, call: plan.Call) -> Value:
         if len(rows) == 2:
             binding.same_width("row comparison", _place(args), rows[0], rows[1])
     if carried and carried[0].members:
-        value.members = _members(op, call.detail, carried, args, parts[len(args) :])
+        value.members = _members(op, call.detail, carried, args, parts[count:])
     if kind == "generator":
         scope.generated.append(value)
     return value
+
+
+def _canonical(call: plan.Call, parts: list[str]) -> tuple[str, list[str]]:
+    """One spelling for those that always mean the same, and which linters rewrite into each other."""
+    op, args = call.op, call.args
+    if op in _EITHER_WAY:
+        parts.sort()
+    elif op in _MIRRORS:
+        op, parts = _MIRRORS[op], parts[::-1]
+    elif op == "in":
+        parts[1:] = sorted(parts[1:])
+    elif op == "count" and len(args) == 1 and isinstance(args[0], plan.Constant) and args[0].type == "int":
+        return op, []
+    elif op == "case" and call.detail.endswith(" default") and parts[-1] == "NULL":
+        return op + call.detail.removesuffix(" default"), parts[:-1]
+    return op + call.detail, parts
 
 
 def _members(op: str, detail: str, carried: list[Value], args: list[Value], rows: list[str]) -> Members | None:

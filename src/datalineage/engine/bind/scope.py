@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from datalineage.engine import types
 from datalineage.engine.bind.context import Binding, Level
-from datalineage.engine.bind.values import MISSING, Field, Relation, Rest, Span, Value, combine, member_of
+from datalineage.engine.bind.values import MISSING, Field, Relation, Rest, Span, Value, combine, member_of, tagged
 from datalineage.engine.dialects import Rules, folded
 from datalineage.engine.fingerprint import mix
 from datalineage.engine.plan import Ref
@@ -40,6 +40,7 @@ class Scope:
     """One query block. `alias` binds a select alias, and says whether the current clause may see it.
 
     After grouping, `grouped` has the names that are keys. `touched` collects the columns that a PIVOT mentions.
+    `reach` is how many queries outward the last name was looked for.
     """
 
     def __init__(self, inputs: Inputs, outer: Scope | None) -> None:
@@ -53,6 +54,7 @@ class Scope:
         self.each: Value | None = None
         self.generated: list[Value] = []
         self.own_reads = 0
+        self.reach = 0
         self.grouped: set[str] | None = None
         self.touched: set[str] | None = None
 
@@ -66,6 +68,14 @@ class Scope:
         while scope:
             yield scope
             scope = scope.outer
+
+    def search(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        reach = 0
+        while scope:
+            self.reach = reach
+            yield scope
+            scope, reach = scope.outer, reach + 1
 
     def source(self, qualifier: tuple[str, ...]) -> Source | None:
         partial = None
@@ -99,7 +109,11 @@ def resolve(binding: Binding, scope: Scope, ref: Ref) -> Value:
         scope.touched.add(ref.path[used - 1])
     if value is None:
         return _missing(binding, scope, ref, span, used)
+    if scope.reach:  # The outer row is another row than this one, though both may be of one table.
+        value = tagged(f"outer{scope.reach}")(value)
     value = binding.name(value, span)
+    if ref.path[used:] and types.family(value.type) == "json":  # Its keys keep their case.
+        return combine(f"field {'.'.join([*ref.path[used:-1], ref.text])}", [value])
     for key in ref.path[used:]:
         value = member(binding, value, key, span)
     return value
@@ -129,7 +143,7 @@ def column(binding: Binding, relation: Relation, key: str, span: Span) -> Value 
 def _qualified(binding: Binding, scope: Scope, ref: Ref, span: Span) -> tuple[Value | None, int]:
     """The column, and how many parts of the path that took. None and 0 if the path starts with no table."""
     path = ref.path
-    for current in scope.chain():
+    for current in scope.search():
         if path[0] in current.params:
             break
         for size in range(min(len(path) - 1, 3), 0, -1):
@@ -150,7 +164,7 @@ def _qualified(binding: Binding, scope: Scope, ref: Ref, span: Span) -> tuple[Va
 def _bare(binding: Binding, scope: Scope, ref: Ref, span: Span) -> Value | None:
     key, rules = ref.path[0], binding.rules
     # Inner scope first: in `x in (select x from t)`, x falls back to the outer query when t lacks it.
-    for current in scope.chain():
+    for current in scope.search():
         if key in current.params:
             return current.params[key]
         relation = current.inputs.relation
@@ -203,7 +217,7 @@ def _note_rival(binding: Binding, scope: Scope, field: Field, span: Span) -> Non
 
 def _last_resort(binding: Binding, scope: Scope, key: str, span: Span) -> Value | None:
     """What the dialect's rules forbid, but a setting or a newer version may allow."""
-    for current in scope.chain():
+    for current in scope.search():
         if current.alias and (alias := current.alias(key)):
             binding.note(Level.ASSUMED, "column", key, span)
             return alias[0]

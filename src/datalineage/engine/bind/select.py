@@ -27,11 +27,11 @@ class _SelectList:
     def value(self, number: int) -> Value:
         if number not in self.values:
             scope = self.scope
-            clause, scope.clause = scope.clause, "select"
+            clause, reach, scope.clause = scope.clause, scope.reach, "select"
             self.active.append(number)
             self.values[number] = bind_expr(self.binding, scope, self.items[number].expr)
             self.active.pop()
-            scope.clause = clause
+            scope.clause, scope.reach = clause, reach
         return self.values[number]
 
     def alias(self, key: str) -> tuple[Value, bool] | None:

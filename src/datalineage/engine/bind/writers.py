@@ -41,8 +41,11 @@ def with_causes(target: Schema, causes: dict[str, set[str]]) -> Schema:
     return Schema(tuple(columns), rests, rows)
 
 
-def merged(definitions: Sequence[Schema], lost: Collection[str] = ()) -> Schema:
-    """One table that several files create. Any of them may have run last, so what one has `lost` is gone."""
+def merged(definitions: Sequence[Schema], lost: Collection[str] = (), in_turn: bool = False) -> Schema:
+    """One table that several files create. Any of them may have run last, so what one has `lost` is gone.
+
+    Definitions that run `in_turn`, as an incremental model's first and later ones do, cannot trade places.
+    """
     if len(definitions) == 1:
         return definitions[0]
 
@@ -64,5 +67,6 @@ def merged(definitions: Sequence[Schema], lost: Collection[str] = ()) -> Schema:
         fingerprint = mix("any", *sorted({rest.fingerprint for rest in rests}))
         unsure = frozenset(key for rest in rests for key in rest.unsure)
         rests = [Rest(fingerprint, tuple(edits.items()), hidden, all(rest.weak for rest in rests), unsure)]
-    rows = mix("any", *sorted({own.rows for own in definitions}))
+    versions = list(dict.fromkeys(own.rows for own in definitions))
+    rows = mix("any", *(versions if in_turn else sorted(versions))) if versions[1:] else versions[0]
     return Schema(tuple(filter(None, columns.values())), tuple(rests), rows)

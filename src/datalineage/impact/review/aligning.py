@@ -1,5 +1,6 @@
 """Describe one table the same way on both sides, so that only what really differs shows."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 
 from msgspec.structs import replace
@@ -7,8 +8,8 @@ from msgspec.structs import replace
 from datalineage.engine.bind.values import REST, ROWS
 from datalineage.engine.dialects import folded
 from datalineage.engine.fingerprint import mix
-from datalineage.engine.plan import Write
-from datalineage.engine.schema import Column, Schema, open_schema, stored_column
+from datalineage.engine.plan import Alter, Write
+from datalineage.engine.schema import Column, Schema, open_schema, restamp, stored_column
 from datalineage.graph.binding import Bound, listed_schema
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
@@ -54,6 +55,24 @@ def surely_read(graph: Graph, table: Node) -> set[str]:
         uses = (use for use in graph.uses(child) if use.source is table and (use.step, use.flow.span) not in guessed)
         found |= {folded(use.column) for use in uses}
     return found - {ROWS, REST}
+
+
+def as_redefined(schema: Schema, old: Bound, new: Bound) -> Schema:
+    """Any definition may run last, so a column that all had and one now lacks is gone.
+
+    One that is dropped and added again holds nothing of what it did.
+    """
+
+    def all_have(bound: Bound, key: str) -> bool:
+        return all(own.column(key) or any(own.unlisted(key)) for own in bound.defined.values())
+
+    def drops(bound: Bound) -> Counter[str]:
+        alters = (step.statement for step, _ in bound.writes if isinstance(step.statement, Alter))
+        return Counter(edit.name.key for alter in alters for edit in alter.edits if edit.action == "drop")
+
+    several, emptied = len(new.defined) > 1 and bool(old.defined), drops(new) - drops(old)
+    kept = (c for c in schema.columns if not (several and all_have(old, c.key) and not all_have(new, c.key)))
+    return replace(schema, columns=tuple(restamp(c, "dropped") if c.key in emptied else c for c in kept))
 
 
 def with_edits_listed(schema: Schema) -> Schema:

@@ -71,7 +71,14 @@ def _subject(worlds: Worlds, own: Mapping[Node, list[SchemaChange]], differences
     for node, doubt in (*unseen, *stranded(pairing)):
         if not pairing.head.waived(doubt.gap.path):
             doubts.setdefault(node, []).append(doubt)
-    return Subject(targets=targets, edited=worlds.edited, shown=shown, doubts=doubts, lost=lost_inputs(worlds))
+    return Subject(
+        targets=targets,
+        edited=worlds.edited,
+        shown=shown,
+        doubts=doubts,
+        lost=lost_inputs(worlds),
+        spared=worlds.renamed,
+    )
 
 
 def _to_rebuild(worlds: Worlds, judgement: Judgement) -> set[Node]:

@@ -26,19 +26,19 @@ class Classifier:
     """`renames` has, for each asset, its columns' new keys with their old ones, whoever renamed them."""
 
     def __init__(self, worlds: Worlds, differences: Mapping[Node, Difference]) -> None:
-        self.worlds, self._differences = worlds, differences
+        self.worlds, self.differences = worlds, differences
         self.renames: dict[Node, dict[str, str]] = {}
         self.successors = {old: new for new, old in (worlds.pairing.gone | worlds.pairing.twins).items()}
 
     def changes(self) -> dict[Node, list[SchemaChange]]:
         worlds, found = self.worlds, {}
-        compared = [n for n in self._differences if n in worlds.pairing.twins and worlds.after[n].schema is not None]
+        compared = [n for n in self.differences if n in worlds.pairing.twins and worlds.after[n].schema is not None]
         needed = reachable(worlds.edited.intersection(compared), lambda node: node.parents)
         for node in compared:  # They are in binding order.
             if worlds.is_first_seen(node):
                 continue
             if node in worlds.edited:
-                found[node] = list(_Comparison(self, node).changes(self._differences[node]))
+                found[node] = list(_Comparison(self, node).changes(self.differences[node]))
             elif node in needed and any(map(self.renames.get, node.parents)):
                 self.renames[node] = _Comparison(self, node).renames
         return found
@@ -108,6 +108,11 @@ class _Comparison:
         return found | self.classifier.worlds.renames.get(self.new, {})
 
     @cached_property
+    def _arriving(self) -> set[str]:
+        differences = filter(None, map(self.classifier.differences.get, self.new.parents))
+        return {name.lower() for found in differences for name in found.columns}
+
+    @cached_property
     def _outlines(self) -> tuple[Outline, Outline]:
         old, new = (
             Outline([*(step for own in parts(node)[1:] for step in own.steps), *self._steps(view)])
@@ -137,6 +142,9 @@ class _Comparison:
         for key in {**olds, **news}:
             before, after = olds.get(key), news.get(key)
             name = (before or after or Column("", "", "", "")).name.lower()
+            if before and after and name in map(str.lower, real.removed) and name not in self._arriving:
+                yield self._column(ChangeType.DROP_COLUMN, before, None)  # One of its definitions lacks it.
+                continue
             if name not in edited or before == after:
                 continue
             if before is None or after is None:

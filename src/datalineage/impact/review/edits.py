@@ -8,7 +8,7 @@ from datalineage.engine.schema import Schema
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node, Remark, Step, gap_of
 from datalineage.impact.review.pairing import Pairing
-from datalineage.impact.review.unplanned import tokens_of
+from datalineage.impact.review.texts import tokens_of
 from datalineage.models import Gap
 
 

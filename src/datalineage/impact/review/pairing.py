@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from datalineage.engine.dialects import folded
 from datalineage.engine.plan import Write
 from datalineage.graph.graph import Graph
-from datalineage.graph.names import Names, compatible
+from datalineage.graph.names import Keys, Names
 from datalineage.graph.nodes import Node
 
 
@@ -43,9 +44,14 @@ def is_asset(node: Node) -> bool:
     return bool(node.declared or node.steps or node.attached)
 
 
+def is_same_name(a: Keys, b: Keys) -> bool:
+    """One may have more qualifiers. Two placeholders are the same only if they are spelled alike."""
+    return all(folded(x) == folded(y) for x, y in zip(reversed(a), reversed(b), strict=False))
+
+
 def has_moved(old: Node, new: Node) -> bool:
     return bool(old.relation) and not (
-        old.relation and new.relation and compatible(old.relation.keys, new.relation.keys)
+        old.relation and new.relation and is_same_name(old.relation.keys, new.relation.keys)
     )
 
 

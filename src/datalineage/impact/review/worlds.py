@@ -16,6 +16,7 @@ from datalineage.graph.order import reachable
 from datalineage.graph.world import Located, Outcome
 from datalineage.impact.judge import differences_between
 from datalineage.impact.review.aligning import (
+    as_redefined,
     keeping_identity,
     listed_like,
     opened,
@@ -23,11 +24,15 @@ from datalineage.impact.review.aligning import (
     stored_renames,
     surely_read,
 )
+from datalineage.impact.review.commands import command_gaps
 from datalineage.impact.review.edits import edited_nodes, is_blind, unread_edits
 from datalineage.impact.review.inlining import inline_unpaired
 from datalineage.impact.review.outcomes import edited_outcome
 from datalineage.impact.review.pairing import Pairing, has_moved, is_built
-from datalineage.impact.review.removals import removals
+from datalineage.impact.review.refusals import slips
+from datalineage.impact.review.removals import removals, renamed_copies
+from datalineage.impact.review.texts import Texts
+from datalineage.impact.review.traits import trait_gaps
 from datalineage.impact.review.unplanned import Unplanned
 from datalineage.models import Gap
 
@@ -35,26 +40,30 @@ from datalineage.models import Gap
 class Worlds:
     """In `before`, each edited node has the schema that it had in the base, which is `old`.
 
-    `renames` are those of stored columns. `removed` nodes are dropped by a statement.
+    `renames` are those of stored columns. `removed` nodes are dropped by a statement, or become `renamed` ones.
     `gaps` are edits whose effect we cannot see.
     """
 
     def __init__(self, pairing: Pairing) -> None:
         self.pairing, base, head = pairing, pairing.base, pairing.head
-        unplanned = Unplanned(pairing)
+        texts = Texts(base, head)
+        unplanned = Unplanned(pairing, texts)
         inline_unpaired(pairing, unplanned)
         calls = ((node, list(_missing_functions(node, unplanned.removed))) for node in head.by_id.values())
         self._missing = {node: errors for node, errors in calls if errors}
         self.edited = edited_nodes(pairing) | self._missing.keys()
         self.gaps = {n: list(unread_edits(pairing, n)) for n in head.assets if n in self.edited}
-        for node, gap in unplanned.gaps():
+        for node in self.gaps.keys() & pairing.twins.keys():
+            self.gaps[node] += trait_gaps(pairing.twins[node], node, pairing.twins)
+        for node, gap in (*unplanned.gaps(), *command_gaps(pairing, texts)):
             self.gaps.setdefault(node, []).append(gap)
         self.removed: dict[Node, Gap] = {}
-        for node, gap, surely in removals(pairing):
+        for node, gap, surely in removals(pairing, texts):
             if surely and node not in pairing.gone:
                 self.removed[node] = gap
             elif not surely:
                 self.gaps.setdefault(node, []).append(gap)
+        self.renamed = renamed_copies(head, self.removed)
         self._holders: dict[Node, list[Node]] = {}
         for holder in filter(self.edited.__contains__, head.assets):
             for own in holder.family:
@@ -116,21 +125,27 @@ class Worlds:
     def _judge(self, node: Node, bound: Bound) -> Outcome:
         if bound.schema is None:
             return replace(self.before.outcome(node, Bound(None, bound.writes)), doubts=[])
+        if node in self.renamed:
+            bound.schema, bound.writes = self.before[node].schema, self.before[node].writes
+            return Outcome()
         if node not in self.edited:
             return self.before.outcome(node, bound)
         old, before = self.pairing.twins.get(node), self.before[node]
         fails = any(problem.level is Level.ERROR for _, problem in bound.problems())
         outcome = edited_outcome(self._old_problems(node), before, bound, fails and self._is_catalogued(node))
         outcome.errors += self._missing.get(node, [])
+        for slip in slips(self.pairing, node):
+            (outcome.errors if slip[1].level is Level.ERROR else outcome.doubts).append(slip)
         if old is None or before.schema is None:
             return outcome
-        if is_blind(node) or any(problem.kind in ("table", "fault", "failure") for _, problem in bound.problems()):
+        problems = (*bound.problems(), *outcome.errors)
+        if is_blind(node) or any(problem.kind in ("table", "fault", "failure") for _, problem in problems):
             if outcome.errors or outcome.doubts or self.gaps.get(node):  # We cannot tell what it now returns.
                 bound.schema = before.schema
         else:
             was = self.pairing.base.base[old].schema
             if was and node.steps:
-                bound.schema = listed_like(bound.schema, was, lambda: ())
+                bound.schema = listed_like(as_redefined(bound.schema, self.old[old], bound), was, lambda: ())
         left = {(problem.kind, problem.name) for _, problem in bound.problems()}
         for step, problem in self.old[old].problems() if not (node.internal or outcome.errors) else ():
             if problem.kind in ("unseen", "dynamic", "failure") and (problem.kind, problem.name) not in left:

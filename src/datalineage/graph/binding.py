@@ -12,7 +12,7 @@ from datalineage.engine.bind.tables import BoundWrite, Input, bind_alter, bind_c
 from datalineage.engine.bind.values import ROWS, Relation, inlined, scanned
 from datalineage.engine.bind.writers import merged, with_causes, with_changes
 from datalineage.engine.dialects import folded
-from datalineage.engine.fingerprint import digest
+from datalineage.engine.fingerprint import digest, mix
 from datalineage.engine.limits import TooWideError
 from datalineage.engine.schema import Schema
 from datalineage.graph.nodes import Node, Remark, Step
@@ -51,10 +51,15 @@ def listed_schema(node: Node) -> Schema | None:
     asset = node.declared
     if asset is None or asset.listed is None:
         return None
-    key = asset.rules.key
-    return schema.stored_schema(
-        node.id, ((key(name), name, types.normal(t)) for name, t in asset.listed), asset.content
+    columns = [(asset.rules.key(name), name, types.normal(t)) for name, t in asset.listed]
+    if asset.cells is None:
+        return schema.stored_schema(node.id, columns, asset.content)
+    # A column that we have the data of is that data, under whatever name.
+    filled = (
+        replace(schema.stored_column(node.id, *column), fingerprint=mix("cells", node.id, values, column[2]))
+        for column, values in zip(columns, asset.cells.values, strict=True)
     )
+    return Schema(tuple(filled), (), mix("rows", node.id, str(asset.cells.rows)))
 
 
 def outside_schema(node: Node) -> Schema:

@@ -86,9 +86,9 @@ def with_edits_listed(schema: Schema) -> Schema:
 
 
 def stored(node: Node, bound: Bound) -> Schema | None:
-    """The columns that DDL, a seed or a catalog declares, if that is all that defines the table."""
+    """The columns that DDL or a catalog declares, if that is all that defines the table."""
     if not bound.defined:
-        return listed_schema(node)
+        return None if node.declared and node.declared.cells else listed_schema(node)
     (step, schema), *others = bound.defined.items()
     return schema if not others and isinstance(step.statement, Write) and step.statement.empty else None
 

@@ -151,6 +151,8 @@ class _Comparison:
                 yield self._column(ChangeType.DROP_COLUMN if before else ChangeType.ADD_COLUMN, before, after)
             elif self._is_retyped(before, after):
                 yield self._column(ChangeType.CHANGE_TYPE, before, after)
+            elif self.new.kind == "seed":  # It has data, not logic.
+                rows = rows or before.fingerprint != after.fingerprint
             elif (
                 before.fingerprint != after.fingerprint and real.touches(key) and (not rows or self._is_rewritten(key))
             ):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from datalineage.engine import plan
 from datalineage.engine.dialects import folded, words
+from datalineage.engine.markers import as_placeholders
 from datalineage.engine.sql.lexer import QUOTED, STRING, Token, lex
 from datalineage.graph.nodes import Step
 from datalineage.models import Location
@@ -15,6 +16,7 @@ _SET_OPS = words("UNION INTERSECT EXCEPT MINUS")
 _CLAUSES = _LISTS | _SET_OPS | words("FROM JOIN WHERE GROUP HAVING QUALIFY WINDOW ORDER LIMIT FETCH")
 _BEFORE_JOIN = words("LEFT RIGHT FULL INNER OUTER CROSS NATURAL SEMI ANTI ASOF")
 _NO_CLAUSE = {("DISTINCT", "FROM"), ("*", "EXCEPT"), ("WITHIN", "GROUP")}
+_GENERATED = words("dbt_when dbt_changed dbt_hash dbt_key dbt_metric snapshotted queried")
 _LONGEST = 2000
 
 
@@ -168,5 +170,7 @@ def differing(old: Sequence[Piece], new: Sequence[Piece]) -> tuple[list[Piece], 
 
 
 def shown(pieces: Sequence[Piece]) -> str | None:
-    text = masked("\n".join(piece.text for piece in pieces))
+    # A source may wrap the author's SQL in some of its own.
+    own = (piece.text for piece in pieces if not any(word in _GENERATED for word in piece.words))
+    text = masked(as_placeholders("\n".join(own)))
     return (text if len(text) <= _LONGEST else f"{text[:_LONGEST]}...") or None

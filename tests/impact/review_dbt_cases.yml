@@ -343,3 +343,246 @@ dashboard over a dropped column:
     models/e.yml: "exposures: [{name: board, type: dashboard, owner: {name: x}, depends_on: [ref('a')]}]"
   changes: [drop a.days]
   affected: {board: unknown}
+
+source database edited, with ddl:
+  files:
+    models/a.sql: select id from {{ source('raw','t') }}
+    models/b.sql: select * from {{ ref('a') }}
+    profiles.yml: "shop: {target: dev, outputs: {dev: {type: snowflake, database: d, schema: s}}}"
+    ddl.sql: create table raw.t (id int)
+    models/s.yml:
+      - "sources: [{name: raw, database: fivetran, tables: [{name: t}]}]"
+      - "sources: [{name: raw, database: airbyte, tables: [{name: t}]}]"
+  affected: {a: unknown, b: unknown}
+
+source database env name:
+  files:
+    models/a.sql: select id from {{ source('raw', 't') }}
+    models/b.sql: select * from {{ ref('a') }}
+    models/s.yml:
+      - "sources: [{name: raw, database: \"{{ env_var('RAW_DB') }}\", tables: [{name: t}]}]"
+      - "sources: [{name: raw, database: \"{{ env_var('LAKE_DB') }}\", tables: [{name: t}]}]"
+  changes: [change the rows of raw.t]
+  affected: {a: indirect, b: indirect}
+
+incremental guard negated:
+  files:
+    models/a.sql:
+      - "{{ config(materialized='incremental', ) }} select id, days, town from {{ ref('stg') }} {% if  is_incremental() %} where days > 1 {% endif %}"
+      - "{{ config(materialized='incremental', ) }} select id, days, town from {{ ref('stg') }} {% if not is_incremental() %} where days > 1 {% endif %}"
+    models/b.sql: select * from {{ ref('a') }}
+  changes: [change the rows of a]
+  affected: {b: indirect}
+
+incremental branches swapped:
+  files:
+    models/a.sql:
+      - "{{ config(materialized='incremental') }} select id, days, town from {{ ref('stg') }} {% if is_incremental() %} where days > 1 {% else %} where days > 0 {% endif %}"
+      - "{{ config(materialized='incremental') }} select id, days, town from {{ ref('stg') }} {% if is_incremental() %} where days > 0 {% else %} where days > 1 {% endif %}"
+    models/b.sql: select * from {{ ref('a') }}
+  changes: [change the rows of a]
+  affected: {b: indirect}
+
+prod branch breaks:
+  files:
+    models/stg.sql:
+      - select id, days, town from {{ ref('loans') }}
+      - select id, days from {{ ref('loans') }}
+    models/a.sql: select id from {{ ref('stg') }} {% if target.name == 'prod' %} where town = 'x' {% endif %}
+    models/b.sql: select * from {{ ref('a') }}
+  changes: [drop stg.town]
+  affected: {a: breaking, b: indirect}
+
+contract yaml type edited:
+  files:
+    models/a.sql: select id, days from {{ ref('stg') }}
+    models/b.sql: select id from {{ ref('a') }}
+    models/s.yml:
+      - "models: [{name: a, config: {contract: {enforced: true}}, columns: [{name: id, data_type: int}, {name: days, data_type: int}]}]"
+      - "models: [{name: a, config: {contract: {enforced: true}}, columns: [{name: id, data_type: int}, {name: days, data_type: date}]}]"
+  changes: [retype a.days -> date]
+
+made private:
+  files:
+    models/a.sql: select id, days, town from {{ ref('stg') }}
+    models/b.sql: select * from {{ ref('a') }}
+    models/s.yml:
+      - "groups: [{name: fin, owner: {name: x}}]\nmodels: [{name: a, config: {group: fin, access: protected}}]"
+      - "groups: [{name: fin, owner: {name: x}}]\nmodels: [{name: a, config: {group: fin, access: private}}]"
+  affected: {b: breaking}
+
+cross project no longer public:
+  files:
+    models/a.sql:
+      - "{{ config(access='public') }}select id, days, town from {{ ref('stg') }}"
+      - "{{ config(access='protected') }}select id, days, town from {{ ref('stg') }}"
+    fin/dbt_project.yml: "{name: fin, profile: shop}"
+    fin/profiles.yml: "shop: {target: dev, outputs: {dev: {type: duckdb, path: shop.duckdb}}}"
+    fin/dependencies.yml: "projects: [{name: shop}]"
+    fin/models/f.sql: select town from {{ ref('shop', 'a') }}
+  affected: {f: breaking}
+
+alias collides:
+  files:
+    models/a.sql: select id, days, town from {{ ref('stg') }}
+    models/b.sql: select * from {{ ref('a') }}
+    models/c.sql:
+      - select id from {{ ref('stg') }}
+      - "{{ config(alias='a') }} select id from {{ ref('stg') }}"
+  changes: [add shop.main.a, drop shop.main.c]
+  affected: {c: breaking}
+
+cycle introduced:
+  files:
+    models/a.sql:
+      - select id from {{ ref('stg') }}
+      - select id from {{ ref('stg') }} where id in (select id from {{ ref('b') }})
+    models/b.sql: select * from {{ ref('a') }}
+  affected: {a: breaking, b: breaking}
+
+generic test deleted:
+  files:
+    models/a.sql: select id, days, town from {{ ref('stg') }}
+    models/s.yml: "models: [{name: a, columns: [{name: id, data_tests: [pos]}]}]"
+    tests/generic/p.sql:
+      - "{% test pos(model, column_name) %} select * from {{ model }} where {{ column_name }} < 0 {% endtest %}"
+      - null
+  affected: {pos_a_id: breaking}
+
+trailing semicolon:
+  files:
+    models/a.sql:
+      - select id, days, town from {{ ref('stg') }}
+      - select id, days, town from {{ ref('stg') }};
+    models/b.sql: select * from {{ ref('a') }}
+  affected: {a: breaking, b: indirect}
+
+semantic agg edited:
+  files:
+    models/a.sql: select id, days, town from {{ ref('stg') }}
+    models/s.yml:
+      - "semantic_models: [{name: sm, model: \"ref('a')\", entities: [{name: id, type: primary}], dimensions: [{name: town, type: categorical}], measures: [{name: tot, agg: sum, expr: days}]}]\nmetrics: [{name: m, label: m, type: simple, type_params: {measure: tot}}]\nexposures: [{name: dash, type: dashboard, owner: {name: x}, depends_on: [\"metric('m')\"]}]"
+      - "semantic_models: [{name: sm, model: \"ref('a')\", entities: [{name: id, type: primary}], dimensions: [{name: town, type: categorical}], measures: [{name: tot, agg: max, expr: days}]}]\nmetrics: [{name: m, label: m, type: simple, type_params: {measure: tot}}]\nexposures: [{name: dash, type: dashboard, owner: {name: x}, depends_on: [\"metric('m')\"]}]"
+  changes: [change the logic of sm.tot]
+  affected: {m: indirect, dash: unknown}
+
+metric filter edited:
+  files:
+    models/a.sql: select id, days, town from {{ ref('stg') }}
+    models/s.yml:
+      - "semantic_models: [{name: sm, model: \"ref('a')\", entities: [{name: id, type: primary}], dimensions: [{name: town, type: categorical}], measures: [{name: tot, agg: sum, expr: days}]}]\nmetrics: [{name: m, label: m, type: simple, type_params: {measure: tot}, filter: \"{{ Dimension('id__town') }} = 'a'\"}]\nexposures: [{name: dash, type: dashboard, owner: {name: x}, depends_on: [\"metric('m')\"]}]"
+      - "semantic_models: [{name: sm, model: \"ref('a')\", entities: [{name: id, type: primary}], dimensions: [{name: town, type: categorical}], measures: [{name: tot, agg: sum, expr: days}]}]\nmetrics: [{name: m, label: m, type: simple, type_params: {measure: tot}, filter: \"{{ Dimension('id__town') }} = 'b'\"}]\nexposures: [{name: dash, type: dashboard, owner: {name: x}, depends_on: [\"metric('m')\"]}]"
+  changes: [change the rows of m]
+  affected: {dash: indirect}
+
+source external location:
+  files:
+    models/a.sql: select id from {{ source('raw', 't') }}
+    models/b.sql: select * from {{ ref('a') }}
+    models/s.yml:
+      - "sources: [{name: raw, schema: raw, tables: [{name: t, meta: {external_location: 's3://b/v1.parquet'}}]}]"
+      - "sources: [{name: raw, schema: raw, tables: [{name: t, meta: {external_location: 's3://b/v2.parquet'}}]}]"
+  changes: [change the rows of raw.t]
+  affected: {a: indirect, b: indirect}
+
+upstream event_time:
+  files:
+    models/a.sql:
+      - "{{ config(event_time='days') }} select id, days, town from {{ ref('stg') }}"
+      - "{{ config(event_time='id') }} select id, days, town from {{ ref('stg') }}"
+    models/b.sql: "{{ config(materialized='incremental', incremental_strategy='microbatch', event_time='days', batch_size='day', begin='2020-01-01') }} select * from {{ ref('a') }}"
+  changes: [change the rows of b]
+
+contract yaml reordered:
+  files:
+    models/a.sql: select id, days from {{ ref('stg') }}
+    models/b.sql: select 1 as p, 2 as q union all select * from {{ ref('a') }}
+    models/s.yml:
+      - "models: [{name: a, config: {contract: {enforced: true}}, columns: [{name: id, data_type: int}, {name: days, data_type: int}]}]"
+      - "models: [{name: a, config: {contract: {enforced: true}}, columns: [{name: days, data_type: int}, {name: id, data_type: int}]}]"
+  changes: [reorder the columns of a]
+  affected: {b: indirect}
+
+python model var in yaml:
+  files:
+    models/b.sql: select * from {{ ref('p') }}
+    models/p.py: "def model(dbt, session):\n    return dbt.ref('stg').limit(dbt.config.get('n'))"
+    models/s.yml:
+      - "models: [{name: p, config: {n: 1}}]"
+      - "models: [{name: p, config: {n: 5}}]"
+  changes: [change the rows of p]
+  affected: {b: indirect}
+
+on-run-start setting:
+  files:
+    models/a.sql: select current_date as x from {{ ref('stg') }}
+    dbt_project.yml:
+      - "name: shop\nprofile: shop\non-run-start: [\"set timezone = 'UTC'\"]"
+      - "name: shop\nprofile: shop\non-run-start: [\"set timezone = 'Asia/Tokyo'\"]"
+  affected: {dbt_project.yml: unknown}
+
+partition expiration days:
+  files:
+    models/a.sql:
+      - "{{ config(partition_by={'field': 'days'}, partition_expiration_days=365) }}select id, days, town from {{ ref('stg') }}"
+      - "{{ config(partition_by={'field': 'days'}, partition_expiration_days=7) }}select id, days, town from {{ ref('stg') }}"
+    models/b.sql: select * from {{ ref('a') }}
+    profiles.yml: "shop: {target: dev, outputs: {dev: {type: bigquery, project: d, dataset: s}}}"
+  changes: [change the rows of a]
+  affected: {b: indirect}
+
+contract switched on:
+  files:
+    models/a.sql: select id, days from {{ ref('stg') }}
+    models/b.sql: select id from {{ ref('a') }}
+    models/s.yml:
+      - "models: [{name: a, config: {contract: {enforced: false}}, columns: [{name: id, data_type: int}]}]"
+      - "models: [{name: a, config: {contract: {enforced: true}}, columns: [{name: id, data_type: int}]}]"
+  affected: {a: breaking, b: indirect}
+
+selector for one version:
+  files:
+    models/a_v1.sql:
+      - select id from {{ ref('stg') }}
+      - select id from {{ ref('stg') }} where days > 1
+    models/a_v2.sql: select id from {{ ref('stg') }}
+    models/b.sql: select id from {{ ref('a') }}
+    models/c.sql: select id from {{ ref('a', v=1) }}
+    models/s.yml: "models: [{name: a, latest_version: 2, versions: [{v: 1}, {v: 2}]}]"
+  changes: [change the rows of a]
+  affected: {c: indirect}
+  selector: a.v1+
+
+selector for view over rebuilt table:
+  files:
+    models/a.sql:
+      - select id, town from {{ ref('stg') }}
+      - select id from {{ ref('stg') }}
+    models/v.sql: "{{ config(materialized='view') }} select id from {{ ref('a') }}"
+    profiles.yml: "shop: {target: dev, outputs: {dev: {type: postgres, dbname: d, schema: s}}}"
+  changes: [drop a.town]
+  selector: a+
+
+contract that holds switched on:
+  files:
+    models/a.sql: select id, days from {{ ref('stg') }}
+    models/b.sql: select id from {{ ref('a') }}
+    models/s.yml:
+      - null
+      - "models: [{name: a, config: {contract: {enforced: true}}, columns: [{name: id, data_type: int}, {name: days, data_type: int}]}]"
+
+model named like a folder:
+  files:
+    models/a.sql: ["select id from {{ ref('stg') }}", "select id from {{ ref('stg') }} where days > 1"]
+    models/a/other.sql: select 1 as x
+  changes: [change the rows of a]
+  selector: path:models/a.sql
+
+seed column dropped beside an old catalog:
+  files:
+    .gitignore: target/
+    target/catalog.json: '{"sources": {}, "nodes": {"seed.shop.rates": {"columns": {"v": {"name": "v", "type": "int", "index": 2}}}}}'
+    seeds/rates.csv: ["k,v\na,1\n", "k\na\n"]
+    models/b.sql: select v from {{ ref('rates') }}
+  changes: [drop rates.v]
+  affected: {b: breaking}

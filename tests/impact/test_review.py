@@ -130,3 +130,18 @@ def test_each_dbt_project_has_its_own_selector(project):
     files["one/models/stg.sql"] = [SHOP["models/stg.sql"], SHOP["models/stg.sql"] + " where days > 1"]
     files["two/models/b.sql"] = "select id from {{ ref('one', 'stg') }}"
     assert project.review(files).selectors == {"one": "stg", "two": "b"}
+
+
+@pytest.mark.parametrize(("taken", "gaps"), [("false", [("models/a.sql", 3)]), ("true", [])])
+def test_an_edit_in_a_branch_that_is_not_taken_is_a_gap(project, taken, gaps):
+    model = "select id from {{ ref('stg') }}\n{% if var('backfill', TAKEN) %}\nwhere days > N\n{% endif %}"
+    report = project.review({**SHOP, "models/a.sql": [model.replace("TAKEN", taken).replace("N", n) for n in "12"]})
+    assert [(gap.path, gap.line) for gap in report.gaps] == gaps
+    assert bool(report.changes) != bool(gaps)
+
+
+def test_edited_settings_are_shown_and_a_kept_table_is_noted(project):
+    model = "{{ config(materialized='incremental', unique_key='%s') }} select %s from {{ ref('stg') }}"
+    report = project.review({**SHOP, "models/a.sql": [model % ("id", "id, days"), model % ("days", "days")]})
+    assert (report.changes[-1].old_code, report.changes[-1].new_code) == ("unique_key: id", "unique_key: days")
+    assert report.assumptions[0].startswith("The columns of a change.")

@@ -201,6 +201,11 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
     if node.guards:
         steering = {digest(repr(guard.schema)) for guard in map(lookup, node.guards) if guard}
         current = with_causes(current, {ROWS: steering})
+    if node.declared and node.declared.ordered:
+        places = {name.lower(): number for number, (name, _) in enumerate(node.declared.listed or ())}
+        current = replace(
+            current, columns=tuple(sorted(current.columns, key=lambda c: places.get(c.name.lower(), len(places))))
+        )
     if node.declared and node.declared.behaviour:
         current = with_causes(current, {ROWS: {digest(node.declared.behaviour)}})
 

@@ -102,7 +102,8 @@ class Declared:
     `listed` are its columns as the warehouse has them; `notes` are those that somebody documented.
     An `opaque` asset reads its dependencies in ways that it does not state, as a dashboard does.
 
-    `behaviour` is whatever decides its rows besides its code, such as how it is materialized.
+    `behaviour` is whatever decides its rows besides its code, such as its `materialization`: a line for each setting.
+    If it is `ordered`, its columns stand as they are listed, whatever order its code gives them.
     `faults` are why its own tool would refuse it: gaps where they stand, and breaks where an edit makes them.
     With a `template`, the code first found for it only shows what it reads, and is replaced once the columns
     of its dependencies are known.
@@ -131,6 +132,8 @@ class Declared:
     opaque: bool = False
     unseen: Sequence[Unseen] = ()
     behaviour: str = ""
+    materialization: str = ""
+    ordered: bool = False
     faults: Sequence[Gap] = ()
     template: Template | None = None
 

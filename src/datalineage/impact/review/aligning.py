@@ -47,6 +47,13 @@ def listed_like(schema: Schema, other: Schema, read: Callable[[], Collection[str
     return Schema(tuple(columns), rests, schema.rows) if added else schema
 
 
+def typed_like(schema: Schema, other: Schema) -> Schema:
+    """Takes the other side's type wherever only one side knows it."""
+    pairs = ((column, other.column(column.key)) for column in schema.columns)
+    columns = (replace(own, type=twin.type) if twin and not (own.type and twin.type) else own for own, twin in pairs)
+    return replace(schema, columns=tuple(columns))
+
+
 def surely_read(graph: Graph, table: Node) -> set[str]:
     """The names that consumers read from a table, less the bare ones that may be another table's."""
     found = set()

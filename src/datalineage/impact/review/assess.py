@@ -9,6 +9,7 @@ from datalineage.graph.find import Finder
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
 from datalineage.impact.doubts import Doubt
+from datalineage.impact.explain import some
 from datalineage.impact.judge import Judgement, Subject, judge
 from datalineage.impact.report import report
 from datalineage.impact.review.assets import asset_changes, lost_inputs, stranded
@@ -38,6 +39,9 @@ def assess(base: Graph, head: Graph, owners: FileOwners, files: Sequence[str], g
         for node, renames in worlds.renames.items()
         for key, old in renames.items()
     ]
+    kept = (n for n, d in differences.items() if (d.removed or d.added or d.retyped) and n.declared)
+    if tables := [n.name for n in kept if n.declared and n.declared.materialization in ("incremental", "snapshot")]:
+        notes.append(f"The columns of {some(tables)} change. Verdicts take the stored table to be rebuilt or altered.")
     known = {replace(gap, line=0) for gap in base.project_gaps}
     unread = [*gaps, *(gap for gap in head.project_gaps if replace(gap, line=0) not in known)]
     result = report(head, _BothFacts(pairing, owners), judgement, changes, notes, unread)

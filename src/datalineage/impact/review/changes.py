@@ -17,6 +17,7 @@ from datalineage.impact.review.excerpts import Outline, Piece, differing, shown
 from datalineage.impact.review.isolate import Isolated, isolate, parts, symbols
 from datalineage.impact.review.worlds import Worlds
 from datalineage.models import ChangeType, Role, SchemaChange
+from datalineage.sources.protocol import THIS
 from datalineage.sources.text import masked
 
 UNLISTED = "(unlisted columns)"
@@ -182,9 +183,10 @@ class _Comparison:
     def _rows(self) -> SchemaChange:
         old, new = differing(*(outline.clauses for outline in self._outlines))
         code = [shown(old), shown(new)]
-        behaviours = [masked(node.declared.behaviour) if node.declared else "" for node in (self.old, self.new)]
-        if behaviours[0] != behaviours[1]:
-            code = ["\n".join(filter(None, pair)) or None for pair in zip(behaviours, code, strict=True)]
+        lines = [node.declared.behaviour.split("\n") if node.declared else [] for node in (self.old, self.new)]
+        for side in (0, 1):
+            settings = (masked(line.replace(THIS, "{{ this }}")) for line in lines[side] if line not in lines[1 - side])
+            code[side] = "\n".join(filter(None, (*settings, code[side]))) or None
         # With no clause edited, it is one that takes in the whole select list.
         places = new or [piece for piece in self._outlines[1].clauses if piece.is_about_columns and not any(code)]
         if old and not places:  # Where a removed clause was.
@@ -196,7 +198,8 @@ class _Comparison:
 
     def _is_retyped(self, before: Column, after: Column) -> bool:
         """A new type that only comes with a new expression of the same kind is a change of logic."""
-        if before.type == after.type:
+        real = (world[self.new].schema for world in (self.classifier.worlds.before, self.classifier.worlds.after))
+        if before.type == after.type or len({c.type for own in real if own and (c := own.column(after.key))}) == 1:
             return False
         old, new = (self.view(view, expressions_only=True).values.get(before.key) for view in ("was", "now"))
         if old is None or new is None:

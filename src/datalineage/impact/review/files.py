@@ -22,6 +22,9 @@ _AROUND_MODELS = re.compile(
     re.I,
 )
 _COMMENT = re.compile(r"\{#.*?#\}|--[^\n]*", re.S)
+_SWITCH = re.compile(r"\{%[-+]?\s*(?:el)?if\b[^%]*\b(?:target\.|(?:env_)?var\s*\()")
+_PIECE = re.compile(r"\{%[-+]?\s*(\w*).*?%\}|\{\{.*?\}\}|([^{\n]+)", re.S)
+_OTHER_TARGET = "Review again with the --target or --vars that enable it."
 
 
 def unseen_files(before: Snapshot, after: Snapshot, base: Graph, head: Graph) -> tuple[list[Gap], list[Gap]]:
@@ -29,8 +32,12 @@ def unseen_files(before: Snapshot, after: Snapshot, base: Graph, head: Graph) ->
     known = {code.document.path for graph in (base, head) for code, _ in graph.scripts}
     known.update(asset.path for graph in (base, head) for asset, _ in graph.declared)
     excluded = path_matcher(head.settings.exclude)
-    unknown, left_out = [], []
-    for path in sorted({*before.files, *after.files} - known):
+    unknown, left_out = list[Gap](), list[Gap]()
+    for path in (own for own in after.files if own.lower().endswith(".sql") and not excluded(own)):
+        left_out += _untaken(before, after, path, head)
+    for path in sorted({*before.files, *after.files} - known | set(_project_files(after))):
+        if path.split("/")[-1] == "dbt_project.yml":
+            unknown += _project_wide(path, _text(before, path), _text(after, path))
         is_sql = path.lower().endswith(".sql")
         if not (is_sql or path.split("/")[-1] in _PACKAGE_LISTS) or excluded(path):
             continue
@@ -47,10 +54,38 @@ def unseen_files(before: Snapshot, after: Snapshot, base: Graph, head: Graph) ->
             unknown.append(Gap(path, line, "edit", reason, "Check the edit by hand."))
         elif new and not _MACROS.search(new):
             reason = "it is edited, but dbt does not build it for this target"
-            left_out.append(
-                Gap(path, 1, "disabled", reason, "Review again with the --target or --vars that enable it.")
-            )
+            left_out.append(Gap(path, 1, "disabled", reason, _OTHER_TARGET))
     return unknown, left_out
+
+
+def _project_files(snapshot: Snapshot) -> list[str]:
+    return [path for path in snapshot.files if path.split("/")[-1] == "dbt_project.yml"]
+
+
+def _project_wide(path: str, old: str, new: str) -> Iterator[Gap]:
+    was, now = _document(old), _document(new)
+    for key in ("on-run-start", "quoting") if was and now else ():
+        if (was.get(key) or None) != (now.get(key) or None):
+            line = new.count("\n", 0, max(new.find(key), 0)) + 1
+            yield Gap(path, line, "edit", f"it edits `{key}`, which may bear on every model", "Check the edit by hand.")
+
+
+def _untaken(before: Snapshot, after: Snapshot, path: str, head: Graph) -> Iterator[Gap]:
+    """A new line under a condition on the target, a var or the environment, which no rendering has."""
+    new = _text(after, path)
+    if not _SWITCH.search(new) or (old := _text(before, path)) in ("", new):
+        return
+    lines, switches = set(map(str.strip, old.splitlines())), list[bool]()
+    texts = [code.document.text for code, _ in head.scripts if code.document.path == path or _MACROS.search(new)]
+    for piece in _PIECE.finditer(_COMMENT.sub(lambda comment: re.sub(r".", " ", comment[0]), new)):
+        if piece[1] in ("if", "elif", "endif"):
+            earlier = piece[1] != "if" and bool(switches) and switches.pop()
+            switches += [earlier or bool(_SWITCH.match(piece[0]))] * (piece[1] != "endif")
+        sql = (piece[2] or "").strip()
+        if sql and any(switches) and not any(sql in own for own in (*lines, *texts)):
+            reason = "it is edited in a branch that this target and these vars do not take"
+            yield Gap(path, new.count("\n", 0, piece.start()) + 1, "disabled", reason, _OTHER_TARGET)
+            return
 
 
 def _text(snapshot: Snapshot, path: str) -> str:
@@ -74,10 +109,13 @@ def _name(entry: dict[Any, Any]) -> str:
     return str(source).split("?")[0].rstrip("/").rsplit("/", 1)[-1]
 
 
-def _entries(text: str) -> Iterator[dict[Any, Any]]:
-    try:
+def _document(text: str) -> dict[Any, Any]:
+    with suppress(YamlError):  # The dbt source reports it.
         document = parse_yaml(text)
-    except YamlError:  # The dbt source reports it.
-        document = None
-    entries = document.get("packages") if isinstance(document, dict) else None
+        return document if isinstance(document, dict) else {}
+    return {}
+
+
+def _entries(text: str) -> Iterator[dict[Any, Any]]:
+    entries = _document(text).get("packages")
     return (entry for entry in entries if isinstance(entry, dict)) if isinstance(entries, list) else iter(())

@@ -3,14 +3,12 @@
 So a CTE that becomes a model, a model that is folded into its reader, and a renamed model change nothing below.
 """
 
-import re
-
 from datalineage.engine.plan import Write
 from datalineage.graph.nodes import Node
 from datalineage.impact.review.pairing import Pairing
 from datalineage.impact.review.unplanned import Unplanned
 
-_PLAIN = re.compile(r"|\('(?:view|table|ephemeral)', \[\], \[\]\)")
+_PLAIN = ("", "view", "table", "ephemeral")
 
 
 def inline_unpaired(pairing: Pairing, unplanned: Unplanned) -> None:
@@ -33,4 +31,7 @@ def _is_one_query(node: Node) -> bool:
         return False
     write = steps[0].statement
     is_query = isinstance(write, Write) and write.effect == "define" and not write.empty and not write.if_absent
-    return is_query and (node.declared is None or bool(_PLAIN.fullmatch(node.declared.behaviour)))
+    asset = node.declared
+    # Its materialization is the first line of its behaviour, and must be the only one.
+    is_plain = asset is None or (asset.materialization in _PLAIN and "\n" not in asset.behaviour and not asset.ordered)
+    return is_query and is_plain

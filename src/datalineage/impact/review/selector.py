@@ -52,4 +52,4 @@ def _selection(graph: Graph, folder: str, project: list[Node], nodes: Collection
 
 
 def _is_view(node: Node) -> bool:
-    return node.declared is not None and node.declared.behaviour.startswith("('view'")
+    return node.declared is not None and node.declared.materialization == "view"

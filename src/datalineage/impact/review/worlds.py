@@ -23,6 +23,7 @@ from datalineage.impact.review.aligning import (
     stored,
     stored_renames,
     surely_read,
+    typed_like,
 )
 from datalineage.impact.review.commands import command_gaps
 from datalineage.impact.review.edits import edited_nodes, is_blind, unread_edits
@@ -103,11 +104,14 @@ class Worlds:
         old, bound = self.pairing.twins[new], self.pairing.head.base[new]
         if schema is None or bound.schema is None:
             return schema
-        undescribed = bool(schema.rests) and not old.steps
+        behaviours = {own.declared.behaviour for own in (old, new) if own.declared}
+        undescribed = bool(schema.rests) and not old.steps and len(behaviours) < 2
         if undescribed and (not new.steps or stored(new, bound)):  # Documenting a table does not change it.
             return opened(new, bound.schema)
         if is_blind(old) and not is_blind(new):
             return opened(new, bound.schema)
+        if old.declared and new.declared and old.steps and bool(old.declared.listed) != bool(new.declared.listed):
+            schema = typed_like(schema, bound.schema)  # A contract tells us types, and does not change them.
         return listed_like(schema, bound.schema, lambda: surely_read(self.pairing.base, old))
 
     def _edit(self, node: Node) -> Edit:

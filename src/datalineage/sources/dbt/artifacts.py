@@ -60,6 +60,7 @@ class Resource(Struct):
     source_meta: dict[str, Any] | None = None
     loaded_at_field: str | None = None
     freshness: dict[str, Any] | None = None
+    external: Any = None
     version: str | float | None = None
     latest_version: str | float | None = None
     # Its code

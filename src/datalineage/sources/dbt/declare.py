@@ -14,6 +14,7 @@ from datalineage.engine.request import SqlRequest
 from datalineage.models import Gap
 from datalineage.sources.dbt import describe, implied
 from datalineage.sources.dbt.artifacts import Catalog, Resource, parse, read_bytes
+from datalineage.sources.dbt.behaviour import materialization_of
 from datalineage.sources.dbt.discover import Layout
 from datalineage.sources.dbt.documents import Compiled, Described, ReadFile
 from datalineage.sources.dbt.seeds import Seed, read_seed
@@ -115,6 +116,7 @@ class Declarer:
             tags=describe.tags_of(resource, meta),
             meta=meta,
             opaque=kind == "exposure",
+            materialization=materialization_of(resource),
         )
         if kind == "seed":
             self._fill_seed(asset, resource)
@@ -126,8 +128,10 @@ class Declarer:
         except UnreadableFileError as error:
             seed = Seed(None, str((resource.checksum or {}).get("checksum")), f"the file {error}")
         asset.content = seed.content
-        if asset.listed is None:
-            asset.listed, asset.cells = seed.columns, seed.cells
+        if seed.columns:  # The file is newer than any catalog, which still knows the types.
+            known = {name.lower(): (name, type_) for name, type_ in asset.listed or ()}
+            pairs = ((own, known.get(own[0].lower(), own)) for own in seed.columns)
+            asset.listed, asset.cells = [(name, own[1] or type_) for own, (name, type_) in pairs], seed.cells
         if seed.problem and resource.checksum is None:
             gap = Gap(asset.path, 1, "file", seed.problem, "Repair it, or set its `delimiter`.")
             asset.unseen = [Unseen(frozenset(), gap, gap.reason)]

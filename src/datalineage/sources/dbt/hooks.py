@@ -13,7 +13,8 @@ from datalineage.sources.protocol import THIS
 
 _TOKEN = re.compile(r"""(--[^\n]*|/\*.*?(?:\*/|\Z))|('[^']*'|"[^"]*")|([\w$]+|\S)""", re.S)
 _HARMLESS = re.compile(
-    r"(?:grant|revoke|analy[sz]e|vacuum|optimize|use|begin|commit|end|set session|reset|alter (?:session|warehouse)"
+    r"(?:grant|revoke|analy[sz]e|vacuum|optimize|use|begin|commit|end|reset|alter warehouse"
+    r"|(?:set|alter) session(?!.*(?:zone|week|date))"
     r"|comment on (?!column)|alter (?:table|view) \S+(?: \. \S+)* (?:owner|execute|set (?:tbl)?properties))\b|$"
     r"|select .* from [^()]*\binformation_schema \."
 )

@@ -141,7 +141,7 @@ def semantic_sql(resource: Resource, everything: Mapping[str, Resource]) -> str 
     if not parents:
         return None
     if resource.resource_type == "semantic_model":
-        elements = {entry["name"]: entry.get("expr") or entry["name"] for entry in _elements(resource)}
+        elements = {entry["name"]: measured(entry) for entry in _elements(resource)}
         items = ", ".join(f"{expr} as {_safe(name)}" for name, expr in elements.items())
         return f"select {items or 1} from {handle(parents[0])}"
     queries = list(_metric_queries(resource, parents, everything))
@@ -162,6 +162,14 @@ def joined_models(metric: Resource, everything: Mapping[str, Resource]) -> list[
 def referenced(metric: Resource) -> set[str]:
     named = _SEMANTIC_REFERENCE.findall(repr([metric.filter, metric.type_params, metric.query_params]))
     return {part for name in named for part in name.split("__")}
+
+
+def measured(element: dict[str, Any]) -> str:
+    """A measure is also how it is aggregated."""
+    expr, kind = element.get("expr") or element["name"], re.sub(r"\W", "", str(element.get("agg") or "")).lower()
+    params = sorted((key, value) for key, value in (element.get("agg_params") or {}).items() if value)
+    how = re.sub(r"[^\w.]+", " ", f"{kind} {params}").strip()
+    return f"dbt_measure('{how}', {expr})" if kind else str(expr)
 
 
 def _safe(name: str) -> str:

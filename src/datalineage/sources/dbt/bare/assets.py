@@ -15,8 +15,9 @@ from datalineage.engine.request import SqlRequest
 from datalineage.models import Gap
 from datalineage.sources.dbt import implied
 from datalineage.sources.dbt.artifacts import Dependencies, Resource
+from datalineage.sources.dbt.bare.refusals import refusals
 from datalineage.sources.dbt.bare.site import Site
-from datalineage.sources.dbt.behaviour import behaviour_of
+from datalineage.sources.dbt.behaviour import behaviour_of, written_behaviour
 from datalineage.sources.dbt.declare import Declarer
 from datalineage.sources.dbt.documents import Compiled, Rendered
 from datalineage.sources.dbt.hooks import hook_sql, hook_words
@@ -27,6 +28,8 @@ from datalineage.sources.text import Document
 
 _RUN = ("model", "snapshot", "test", "analysis")
 _QUERY = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+(?:select|with)\b", re.I | re.S)
+_SEMICOLON = re.compile(r"^(?:(?!--|//|#).)*;\s*\Z", re.M)
+_BRACKETING = ("duckdb", "postgres", "snowflake")
 _BY_HAND = "Check it by hand."
 _REPAIR = "Repair it, since dbt would refuse it too."
 
@@ -58,6 +61,7 @@ class SourceReader:
     def __init__(self, site: Site, found: dict[str, tuple[Job, Resource]], declarer: Declarer) -> None:
         self._site, self._found, self._declarer = site, found, declarer
         self._read = site.files.text
+        self._refusals = refusals(declarer.resources, site.index.foreign_models())
 
     def read(self) -> None:
         for uid, (job, resource) in self._found.items():
@@ -65,7 +69,12 @@ class SourceReader:
             if asset is None:
                 continue
             output = self._site.index.output(job)
-            asset.behaviour = behaviour_of(resource, output.hooks) + f" {output.trail}" * bool(output.trail)
+            parents = [self._declarer.resources[own] for own in resource.parents if own in self._found]
+            lines = (behaviour_of(resource, output.hooks), *written_behaviour(resource, parents))
+            asset.behaviour = "\n".join(filter(None, (*lines, output.trail and f"run-time values: {output.trail}")))
+            if implied.has_contract(resource) and resource.columns and resource.language != "python":
+                asset.listed = [(name, column.data_type or "") for name, column in resource.columns.items()]
+                asset.ordered = asset.materialization != "view"
             asset.elsewhere = self._elsewhere(asset)
             rendering = self._rendering(uid, asset, output)
             self._declarer.findings.code += rendering.code
@@ -138,6 +147,11 @@ class SourceReader:
         yield from output.faults
         if job.uid in self._site.faults:
             yield 1, self._site.faults[job.uid]
+        if uid in self._refusals:
+            yield 1, self._refusals[uid]
+        in_brackets = self._site.target.fields["type"] in _BRACKETING and job.resource.resource_type == "model"
+        if in_brackets and (ends := _SEMICOLON.search(job.text)):
+            yield job.text.count("\n", 0, ends.start()) + 1, "it ends in a semicolon, and dbt puts it in brackets"
         if uid != job.uid:
             yield 1, f"{self._found[job.uid][0].path} defines a {job.resource.resource_type} of the same name"
 

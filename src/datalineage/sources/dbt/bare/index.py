@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping
 from hashlib import blake2b
 from typing import Any
 
+from msgspec.structs import replace
+
+from datalineage.sources.dbt.artifacts import Resource
 from datalineage.sources.dbt.bare.scope import Scope
 from datalineage.sources.dbt.config import is_enabled, merged
 from datalineage.sources.dbt.jinja.frozen import Frozen
@@ -72,6 +75,15 @@ class Index:
     def enabled(self, job: Job) -> bool:
         layers = (job.overrides, self.output(job).config, job.resource.config or {})
         return is_enabled(next((layer for layer in layers if "enabled" in layer), {}))
+
+    def foreign_models(self) -> dict[str, Resource]:
+        """Those of the other projects that this one refs, with their settings."""
+        wanted = {uid for output in self.outputs.values() for uid in output.parents} - self._by_id.keys()
+        found = ((index, job) for index in self._others.values() for uid in wanted for job in index._by_id.get(uid, ()))
+        return {job.uid: replace(job.resource, config=index.config(job)) for index, job in found}
+
+    def lacks_packages(self) -> bool:
+        return bool(self._absent)
 
     def place(self, uid: str) -> Place | None:
         jobs = self._by_id.get(uid, [])

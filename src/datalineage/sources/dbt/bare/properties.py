@@ -89,6 +89,7 @@ class Properties:
                 self._columns(entries(table.get("columns"))),
             )
             resource.meta, resource.source_meta = mapping(table.get("meta")), mapping(source.get("meta"))
+            resource.external = table.get("external")
             resource.tags = strings(source.get("tags")) + strings(table.get("tags"))
             for layer in layers:
                 if "loaded_at_field" in layer:

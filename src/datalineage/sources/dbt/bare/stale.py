@@ -92,7 +92,7 @@ def _settings(resource: Resource, site: Site) -> list[Any]:
         [resource.setting(key) for key in ("where", *("alias", "schema") * (kind in _SQL))],
         (resource.schema, resource.identifier) if kind == "source" and "${" not in str(resource.schema) else (),
         set(resource.parents) if kind in ("exposure", "semantic_model", "metric") and not site.absent else (),
-        [(own["name"], str(own.get("expr") or own["name"])) for own in elements if isinstance(own, dict)],
+        [(own["name"], implied.measured(own)) for own in elements if isinstance(own, dict)],
         implied.referenced(resource) if kind == "metric" else (),
     ]
 

@@ -178,6 +178,8 @@ class Renderer:
             return finished(run, Sql(str(self._compiler.sandbox.invoke(macro, model=model, **kwargs))))
         reason = f"we do not have the test {'.'.join(filter(None, (package, metadata['name'])))}"
         run.hole("macro", reason, _BY_HAND, "", words_of(str(plain(list(kwargs.values())))))
+        if not package and not run.ask("lacks_packages"):
+            run.fault(f"the test {metadata['name']} does not exist")
         return Sql(named_columns_sql(plain(kwargs), str(model)))
 
     def _place(self, job: Job, config: dict[str, Any], asked: set[Question]) -> tuple[Place, Hole | None]:

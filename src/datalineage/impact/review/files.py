@@ -21,9 +21,9 @@ _AROUND_MODELS = re.compile(
     r"|\bcreate\s+(?:or\s+replace\s+)?(?:\w+\s+)?function\b",
     re.I,
 )
-_COMMENT = re.compile(r"\{#.*?#\}|--[^\n]*", re.S)
+_COMMENT = re.compile(r"\{#.*?(?:#\}|\Z)|--[^\n]*", re.S)
 _SWITCH = re.compile(r"\{%[-+]?\s*(?:el)?if\b[^%]*\b(?:target\.|(?:env_)?var\s*\()")
-_PIECE = re.compile(r"\{%[-+]?\s*(\w*).*?%\}|\{\{.*?\}\}|([^{\n]+)", re.S)
+_PIECE = re.compile(r"\{%[-+]?\s*(\w*).*?(?:%\}|\Z)|\{\{.*?(?:\}\}|\Z)|([^{\n]+)", re.S)
 _OTHER_TARGET = "Review again with the --target or --vars that enable it."
 
 

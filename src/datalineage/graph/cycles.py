@@ -47,8 +47,9 @@ def _spread(results: dict[Node, Bound]) -> None:
     schemas = {node.id: bound.schema for node, bound in results.items() if bound.schema}
     feeds: dict[_Part, set[_Part]] = {}
     for node, bound in results.items():
-        for _, write in bound.writes:
-            for flow in write.flows:
+        for step, write in bound.writes:
+            # Tracing is slow, and most steps of a table that reads itself do not.
+            for flow in write.flows if any(other in results for other in step.inputs) else ():
                 if flow.table in schemas and flow.output is not None:
                     feeds.setdefault((node.id, flow.output), set()).add((flow.table, flow.column))
         for guard in node.guards:

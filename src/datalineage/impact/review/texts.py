@@ -24,7 +24,9 @@ _SETS = words("alter set local session global variable var hivevar hiveconf : ."
 _CHANGES_RESULTS = re.compile(r"zone|ansi|date|week|collat|null|sql_mode|overwrite|rowcount|legacy|division")
 _DOLLAR_QUOTE = re.compile(r"\$\w*\$(?!\{)")
 # A template's conditions, and psql's variables, which the lexer takes for comments.
-_DIRECTIVE = re.compile(r"\{%-?\s*((?:if|elif|for|set)\b.{0,500}?)-?%\}|^[ \t]*\\((?:set|if|elif|ir?|include)\s.*)", re.M)
+_DIRECTIVE = re.compile(
+    r"\{%-?\s*((?:if|elif|for|set)\b.{0,500}?)-?%\}|^[ \t]*\\((?:set|if|elif|ir?|include)\s.*)", re.M
+)
 
 
 @dataclass(frozen=True, slots=True)

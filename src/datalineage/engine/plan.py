@@ -127,11 +127,12 @@ class Position(Node, frozen=True):
 
 
 class Dynamic(Node, frozen=True):
-    """Text that is filled in at run time, and so may name any column in scope."""
+    """Text that is filled in at run time, or for another `reason` may name any column in scope."""
 
     text: str
     start: int
     end: int
+    reason: str = ""
 
 
 class Stored(Node, frozen=True):
@@ -180,6 +181,8 @@ class Aliased(Node, frozen=True):
 
 
 class Join(Node, frozen=True):
+    """`suffixes` go on the left and the right of two columns that share a name, as in a DataFrame's merge."""
+
     right: Query
     kind: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner"
     on: Expr | None = None
@@ -188,6 +191,7 @@ class Join(Node, frozen=True):
     lateral: bool = False
     detail: str = ""
     span: tuple[int, int] = (0, 0)
+    suffixes: tuple[str, str] | None = None
 
 
 class Joined(Node, frozen=True):

@@ -26,6 +26,6 @@ def build(
     requests = [code.body for code in findings.code if isinstance(code.body, SqlRequest)]
     lowered = iter(lower_all(requests, cache, lambda done, total: progress("Parsing", done, total)))
     scripts = [(code, code.body if isinstance(code.body, Script) else next(lowered)) for code in findings.code]
-    nodes, declared = stitch(findings.assets, scripts)
+    nodes, declared = stitch(findings.assets, scripts, settings.aliases)
     pairs = [(asset, declared[asset.id]) for asset in findings.assets]
     return Graph(nodes, pairs, findings.gaps, findings.assumptions, settings, scripts)

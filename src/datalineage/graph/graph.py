@@ -145,7 +145,12 @@ def problem_gap(step: Step, problem: Problem, asset: Node) -> Gap:
     if isinstance(step, Remark) and isinstance(step.statement, Unread):
         return gap_of(step, step.statement, asset)
     place = step.code.document.locate(*problem.span)
-    if problem.kind == "dynamic":
+    if problem.kind == "dynamic" and step.code.run:
+        kind, remedy = (
+            "dynamic",
+            "Check it by hand, or describe it under [placeholders] or [functions] in the settings.",
+        )
+    elif problem.kind == "dynamic":
         kind, remedy = "dynamic", "Give its value under [placeholders] in datalineage.toml."
     elif problem.kind in ("grouping", "slip"):
         kind, remedy = "edit", "Check the edit by hand."

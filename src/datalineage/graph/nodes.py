@@ -51,6 +51,7 @@ class Node:
     Besides the inputs of its steps, it `depends_on` what a tool declares, is steered by its `guards`, and
     answers for the failures of those `attached` to it. A name that we could not settle `may_be` other
     nodes, or with `may_be_anything`, any. With a `renderer`, its steps are those of the world as it stands.
+    A job answers for its own statements in the tables that it `writes`, and for all of what it `launches`.
     An `inline` node leaves no more trace in its readers' fingerprints than a CTE would.
     """
 
@@ -66,6 +67,8 @@ class Node:
     depends_on: list[Node] = field(default_factory=list)
     guards: list[Node] = field(default_factory=list)
     attached: list[Node] = field(default_factory=list)
+    writes: list[Node] = field(default_factory=list)
+    launches: list[Node] = field(default_factory=list)
     may_be: list[Node] = field(default_factory=list)
     may_be_anything: bool = False
     first_read: tuple[Code, plan.TableName] | None = None
@@ -81,6 +84,8 @@ class Node:
         if self.declared:
             return self.declared.path
         step = self._first_step()
+        if step and step.code.run:  # A job's SQL may come from another file.
+            return self.location.path
         return step.code.document.path if step else ""
 
     @property
@@ -117,7 +122,7 @@ class Node:
     @cached_property
     def parents(self) -> list[Node]:
         """The assets that it surely depends on."""
-        found = (other for node in self.family for other in (*node.bound_inputs, *node.depends_on))
+        found = (other for node in self.family for other in (*node.bound_inputs, *node.depends_on, *node.launches))
         return [other for other in dict.fromkeys(found) if not other.internal and other is not self]
 
     @cached_property

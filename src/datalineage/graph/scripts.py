@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from datalineage.engine import plan
 from datalineage.engine.plan import TableName
 from datalineage.graph.nodes import Step
-from datalineage.sources.protocol import THIS, Code
+from datalineage.sources.protocol import THIS, Code, Run
 
 _TEMPORARY_SCHEMAS = ("_session", "pg_temp", "temp", "tempdb", "global_temp")
 
@@ -108,11 +108,28 @@ class _Player:
         """Where a query's rows go when no table takes them: the routine, the asset, or the file as a job."""
         if self.own:
             return self.own
+        if self.code.run and not self.routine:
+            return self.job(self.code.run)
         key = self.routine.keys if self.routine else self.code.document.path
         if key not in self.results:
             names = (self.routine,) if self.routine else ()
             self.results[key] = self.add(Draft(names, self.code, creates=True, kind="function" if names else "query"))
         return self.results[key]
+
+    def job(self, run: Run) -> Draft:
+        if run not in self.results:
+            self.results[run] = self.add(Draft((), self.code, asset=run.job))
+        return self.results[run]
+
+    def credit(self, table: Draft, statement: plan.Write | plan.Unread, inputs: list[Draft]) -> None:
+        """What a job puts into a table is also among the job's own results."""
+        if self.code.run is None or table.internal or table.asset or not table.names:
+            return
+        if isinstance(statement, plan.Unread):
+            self.attach(self.job(self.code.run), replace(statement, targets=(), defines=False), list(inputs))
+        elif inputs and not statement.empty:
+            result = replace(statement, effect="result", target=None, columns=(), fixed=())
+            self.attach(self.job(self.code.run), result, list(inputs))
 
     def attach(self, draft: Draft, statement: plan.Write | plan.Alter | plan.Unread, inputs: list[Draft]) -> None:
         draft.steps.append((Step(statement, self.code), inputs))
@@ -163,6 +180,7 @@ class _Player:
         else:
             draft = self.create(write.target, write.temporary, write.kind)
         self.attach(draft, write, inputs)
+        self.credit(draft, write, inputs)
         # Rows that are spelled out beside the table's DDL are a part of it.
         seeded = draft.creates and write.effect == "insert" and all(name.function for name in write.reads)
         # A migration's backfill has run, and will not run again.
@@ -179,6 +197,7 @@ class _Player:
             defined = unread.defines and number == 0
             draft = self.create(name, unread.temporary, "table") if defined else self.table(name)
             self.attach(draft, replace(unread, defines=defined), inputs)
+            self.credit(draft, unread, inputs)
         if not targets:
             self.attach(self.result(), replace(unread, defines=unread.defines or unread.kind != "stale"), inputs)
 
@@ -250,6 +269,8 @@ def _adopt_orphans(player: _Player) -> None:
     orphans = [d for d in orphans if any(inputs or not isinstance(s.statement, plan.Write) for s, inputs in d.steps)]
     if orphans:
         player.routine = None
-        left = [draft for draft in player.drafts if draft.steps and not draft.internal] or [player.result()]
+        left = [draft for draft in player.drafts if draft.steps and not draft.internal]
+        if player.code.run or not left:
+            left = [player.result()]
         for draft in left:
             draft.attached += orphans

@@ -1,13 +1,15 @@
 """Stitch what the sources found into nodes, by settling every table name."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from datalineage.engine import plan
 from datalineage.engine.dialects import folded
 from datalineage.engine.mentions import is_dynamic
 from datalineage.engine.plan import TableName
+from datalineage.graph.aliases import respell
+from datalineage.graph.jobs import link_jobs
 from datalineage.graph.late import Late
 from datalineage.graph.names import Keys, Names, compatible, is_pattern
 from datalineage.graph.nodes import Node, Step, remarks_of
@@ -16,15 +18,23 @@ from datalineage.sources.protocol import Code, Declared, Template
 
 
 def stitch(
-    assets: Sequence[Declared], scripts: Sequence[tuple[Code, plan.Script]]
+    assets: Sequence[Declared], scripts: Sequence[tuple[Code, plan.Script]], aliases: Mapping[str, str] | None = None
 ) -> tuple[list[Node], dict[str, Node]]:
     """The nodes, and the node of each declared asset. A source and the seed that fills it share one."""
     runs: dict[object, list[tuple[Code, plan.Script]]] = {}
     for code, script in scripts:
-        runs.setdefault(code if code.sequence is None else code.sequence, []).append((code, script))
-    stitcher = _Stitcher([draft for run in runs.values() for draft in play(run)])
+        runs.setdefault(code.run or (code if code.sequence is None else code.sequence), []).append((code, script))
+    drafts = [draft for run in runs.values() for draft in play(run)]
+    if aliases:
+        respell(aliases, assets, drafts)
+    stitcher = _Stitcher(drafts)
     stitcher.run(assets)
+    link_jobs(stitcher.node_of, stitcher.declared)
     return list(stitcher.nodes.values()), stitcher.declared
+
+
+def _is_model(draft: Draft) -> bool:
+    return draft.asset is not None and draft.code.run is None
 
 
 class _Stitcher:
@@ -60,6 +70,7 @@ class _Stitcher:
         for asset in assets:
             node = self.declared[asset.id]
             node.depends_on += [self.declared[uid] for uid in asset.depends_on if uid in self.declared]
+            node.launches += [self.declared[uid] for uid in asset.launches if uid in self.declared]
             self.handles[asset.id] = dict.fromkeys(map(str.lower, asset.handles), node)
         for draft in self.drafts:
             if draft.asset:
@@ -116,6 +127,8 @@ class _Stitcher:
 
     def _job(self, code: Code, kind: str, unknown: TableName | None = None) -> Node:
         path = code.document.path
+        if code.run and unknown:  # The job is an asset already.
+            return self._add(f"job:{path}:{unknown}", f"{unknown} in {path}", kind.replace("job", "table"), code)
         name = f"job:{PurePosixPath(path).with_suffix('')}" if kind != "external table" else f"{unknown} in {path}"
         return self._add(f"job:{path}" + (f":{unknown}" if unknown else ""), name, kind, code)
 
@@ -195,7 +208,9 @@ class _Stitcher:
             return self._wildcard(draft, shards) if wildcard else exact or self._unknown(draft, shards)
 
         # A table is not created from itself, nor filled from itself under another spelling.
-        others = [self.node_of.get(reader) for reader in self.readers.get(draft, ()) if reader.creates or reader.asset]
+        others = [
+            self.node_of.get(reader) for reader in self.readers.get(draft, ()) if reader.creates or _is_model(reader)
+        ]
         others += [
             self.node_of.get(source)
             for _, inputs in draft.steps
@@ -264,7 +279,7 @@ class _Stitcher:
     def _move_steps(self) -> None:
         by_name: dict[str, list[Node]] = {}
         for asset in self.declared.values():
-            if asset.kind != "test":
+            if asset.kind not in ("test", "job", "dag"):
                 by_name.setdefault(asset.name.lower().rsplit(".", 1)[-1], []).append(asset)
         for draft in self.drafts:
             node = self.node_of[draft]

@@ -53,7 +53,11 @@ class Doubter:
                 named = [
                     n for other in step.inputs if other for n in ([other] if not other.internal else other.parents)
                 ]
-                named = [n for n in [*named, *own.depends_on] if n is not node or node in self.targets]
+                named = [
+                    n
+                    for n in [*named, *(() if step.code.run else own.depends_on)]
+                    if n is not node or node in self.targets
+                ]
                 cause = next(filter(self.disturbed, named), None)
                 if cause or (unread.anything and self.differences):
                     yield Doubt(gap_of(step, unread, node), cause, standing=cause is None)

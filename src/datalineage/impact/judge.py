@@ -70,6 +70,7 @@ def judge(
         for node in graph.assets
         if (found := [error for own in node.family if own in after.outcomes for error in after.outcomes[own].errors])
     }
+    _add_job_errors(graph, after, errors)
 
     def following(node: Node) -> tuple[Node, ...]:
         return *graph.children[node], *graph.possible_children[node]
@@ -92,6 +93,12 @@ def judge(
     for node, whole in differences.items():
         if (own := targets.get(node, whole)).matters and node not in findings:
             findings[node] = Finding(Verdict.INDIRECT, cause_of(node), difference=own)
+    for node in downstream:  # A DAG's results are those of what it launches.
+        moved = (
+            next((n for n in reachable([node], lambda n: n.launches) if n in findings), None) if node.launches else None
+        )
+        if moved and node not in findings:
+            findings[node] = Finding(Verdict.INDIRECT, moved, difference=findings[moved].difference)
     given = subject.given
     _mark_below(graph, broken, findings, Verdict.INDIRECT, given, both=False)
     for node in downstream:  # A dashboard shows other rows whichever columns it uses.
@@ -120,6 +127,17 @@ def judge(
     # A name that only may be the changed table is not itself a consumer.
     consumers = {node: finding for node, finding in findings.items() if node.steps or node.declared or node.attached}
     return Judgement(before, after, subject, differences, consumers)
+
+
+def _add_job_errors(graph: Graph, after: World, errors: dict[Node, list[Located]]) -> None:
+    """A job fails with any statement of its own, and with whatever it launches."""
+    for job in (node for node in graph.assets if node.writes and node not in errors):
+        found = (error for table in job.writes if table in after.outcomes for error in after.outcomes[table].errors)
+        if own := [(s, p) for s, p in found if s.code.run and job.declared and s.code.run.job == job.declared.id]:
+            errors[job] = own
+    for job in (node for node in graph.assets if node.launches and node not in errors):
+        if own := [error for node in reachable([job], lambda n: n.launches) for error in errors.get(node, ())]:
+            errors[job] = own
 
 
 def _mark_written(graph: Graph, findings: dict[Node, Finding], given: Node | None) -> None:

@@ -22,10 +22,27 @@ Progress = Callable[[str, int, int], None]
 
 
 @dataclass(slots=True, eq=False)
+class Run:
+    """Code that runs as one: a `whole` job, or one task of it, which starts `after` others and perhaps `launches` more.
+
+    `job` is a declared asset, which answers for all that the code does. `steering` stands for the values and
+    conditions that no plan holds, and `files` are those that the code was put together from.
+    """
+
+    job: str
+    whole: bool = True
+    launches: bool = False
+    after: list["Run"] = field(default_factory=list)
+    steering: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)
+
+
+@dataclass(slots=True, eq=False)
 class Code:
     """A script, as SQL still to be lowered or as a plan.
 
-    With an `asset`, its last query is that asset's `effect`. Scripts of one `sequence` run as one, in order.
+    With an `asset`, its last query is that asset's `effect`. Scripts of one `sequence` run as one, in order,
+    and so do those of one `run`.
     """
 
     document: Document
@@ -35,6 +52,7 @@ class Code:
     asset: str | None = None
     effect: Effect = "define"
     sequence: str | None = None
+    run: Run | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +119,7 @@ class Declared:
     `elsewhere` are its names in other environments, which code that spells a name out may use.
     `listed` are its columns as the warehouse has them; `notes` are those that somebody documented.
     An `opaque` asset reads its dependencies in ways that it does not state, as a dashboard does.
+    It fails when an asset that it `launches` does.
 
     `behaviour` is whatever decides its rows besides its code, such as its `materialization`: a line for each setting.
     If it is `ordered`, its columns stand as they are listed, whatever order its code gives them.
@@ -121,6 +140,7 @@ class Declared:
     handles: Sequence[str] = ()
     synonyms: Sequence[str] = ()
     depends_on: Sequence[str] = ()
+    launches: Sequence[str] = ()
     listed: Sequence[tuple[str, str]] | None = None
     content: str = ""
     cells: Cells | None = None
@@ -191,7 +211,11 @@ class Source(Protocol):
     def read(self, project: Project, findings: Findings) -> None: ...
 
 
-_BUILT_IN = {"dbt": "datalineage.sources.dbt:DbtSource", "sql": "datalineage.sources.sql_files:SqlSource"}
+_BUILT_IN = {
+    "dbt": "datalineage.sources.dbt:DbtSource",
+    "python": "datalineage.sources.python:PythonSource",
+    "sql": "datalineage.sources.sql_files:SqlSource",
+}
 
 
 def installed_sources() -> list[Source]:

@@ -1,7 +1,7 @@
 """`datalineage.toml`, or `[tool.datalineage]` in `pyproject.toml`: what cannot be discovered."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -10,6 +10,15 @@ from datalineage.models import ProjectError, UsageError
 from datalineage.models.errors import closest, did_you_mean
 from datalineage.sources.snapshot import Snapshot, UnreadableFileError, patterns
 from datalineage.sources.text import decode
+
+
+class Function(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What one of a team's own functions does with its arguments, each given by name, by position or by both."""
+
+    sql: str | int | list[str | int] | None = None
+    reads: str | int | list[str | int] | None = None
+    writes: str | int | list[str | int] | None = None
+    returns: Literal["pandas", "polars", "spark"] = "pandas"
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -21,6 +30,9 @@ class Settings(msgspec.Struct, frozen=True):
     pii: list[str] = []
     not_pii: list[str] = []
     placeholders: dict[str, str] = {}
+    aliases: dict[str, str] = {}
+    functions: dict[str, Function] = {}
+    connections: dict[str, str] = {}
     target: str | None = None
     vars: dict[str, Any] = {}
     env: list[str] = []
@@ -38,7 +50,7 @@ def load_settings(snapshot: Snapshot) -> Settings:
             )
         try:
             settings = msgspec.convert(table, Settings)
-            for name in filter(None, (settings.dialect, *settings.dialects.values())):
+            for name in filter(None, (settings.dialect, *settings.dialects.values(), *settings.connections.values())):
                 dialect(name)
         except (msgspec.ValidationError, UsageError) as error:
             raise ProjectError(f"{path}: {error}") from None

@@ -84,6 +84,10 @@ def _dialects(project: Project, findings: Findings, documents: list[Document]) -
     return dialect_of
 
 
+def is_migration(path: str) -> bool:
+    return _sequence(path) is not None
+
+
 def _sequence(path: str) -> str | None:
     """The migration folder that a file belongs to."""
     if folder := _MIGRATION_FOLDER.search(path):

@@ -18,6 +18,10 @@ _LONGEST_QUOTED_LINE = 400
 _SECRET = re.compile(
     r"(?i)((?:password|secret|token|credential|key_id|api_?key|identified by)\w*\W{1,6}?['\"])([^'\"]+)"
 )
+_IN_ADDRESS = re.compile(
+    r"(?i)(://[^\s/:@'\"]{0,200}:(?=[^\s@'\"]{1,200}@)|(?:password|pwd|secret|secret_access_key|token|sig|signature)=(?![\w.]*[(\[]))"
+    r"([^\s@;&'\"]+)"
+)
 
 
 def decode(data: bytes) -> str:
@@ -40,7 +44,9 @@ def decode(data: bytes) -> str:
 
 def masked(code: str) -> str:
     """Code that is fit for a report. It keeps its length."""
-    return _SECRET.sub(lambda match: match[1] + "*" * len(match[2]), code)
+    for pattern in (_SECRET, _IN_ADDRESS):
+        code = pattern.sub(lambda match: match[1] + "*" * len(match[2]), code)
+    return code
 
 
 class Document:

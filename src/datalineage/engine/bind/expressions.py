@@ -216,7 +216,7 @@ def _member(binding: Binding, scope: Scope, access: plan.Member) -> Value:
 
 def _dynamic(binding: Binding, scope: Scope, dynamic: plan.Dynamic) -> Value:
     reach = mix("scope", *(current.inputs.relation.row().fingerprint for current in scope.chain()))
-    message = f"{dynamic.text} is filled in at run time, and may name any column"
+    message = dynamic.reason or f"{dynamic.text} is filled in at run time, and may name any column"
     binding.note(Level.GUESS, "dynamic", dynamic.text, (dynamic.start, dynamic.end), message, reach)
     return Value(mix("dynamic", dynamic.text), op=DYNAMIC)
 

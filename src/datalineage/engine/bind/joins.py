@@ -93,6 +93,8 @@ def _join(binding: Binding, left: Inputs, join: plan.Join, outer: Scope | None, 
 
     conditions: list[Value] = []
     names = _shared(a, b, conditions) if join.natural else join.using
+    if join.suffixes:
+        a, b = _suffixed(a, b, {name.key for name in names}, join.suffixes)
     if names:
         both = _using(binding, a, b, names, join.kind, conditions)
     else:
@@ -130,6 +132,18 @@ def _tagged(inputs: Inputs, tag: str) -> Inputs:
         return Inputs(relation, [Source(only.qualifier, relation, only.explicit, only.row and change(only.row))])
     sources = [Source(s.qualifier, s.relation.mapped(once), s.explicit, s.row and once(s.row)) for s in inputs.sources]
     return Inputs(inputs.relation.mapped(once), sources)
+
+
+def _suffixed(a: Relation, b: Relation, keys: set[str], suffixes: tuple[str, str]) -> tuple[Relation, Relation]:
+    shared = {field.key for field in a.fields if b.find(field.key)} - keys
+
+    def apart(side: Relation, suffix: str) -> Relation:
+        fields = [
+            Field(f.key + suffix.lower(), f.name + suffix, f.value) if f.key in shared else f for f in side.fields
+        ]
+        return side.with_columns(fields, side.rests)
+
+    return apart(a, suffixes[0]), apart(b, suffixes[1])
 
 
 def _shared(a: Relation, b: Relation, conditions: list[Value]) -> Sequence[plan.Name]:

@@ -43,7 +43,10 @@ def _signature(node: Node, steps: Sequence[Step], remarks: Sequence[Remark]) -> 
     asset = node.declared
     return (
         [(s.code.document.text, s.code.rules, s.early, [n and n.id for n in s.inputs], s.statement) for s in steps],
-        [[other.id for other in related] for related in (node.guards, node.attached, node.depends_on, node.may_be)],
+        [
+            [other.id for other in related]
+            for related in (node.guards, node.attached, node.depends_on, node.launches, node.may_be)
+        ],
         [(remark.statement, remark.content) for remark in remarks],
         asset and (asset.listed, asset.content, asset.behaviour, asset.kind in ("source", "seed") and asset.notes),
         node.relation and node.relation.keys,

@@ -31,6 +31,7 @@ def unseen_files(before: Snapshot, after: Snapshot, base: Graph, head: Graph) ->
     """Those whose effect on the assets is unknown, and those that are only left out of the review."""
     known = {code.document.path for graph in (base, head) for code, _ in graph.scripts}
     known.update(asset.path for graph in (base, head) for asset, _ in graph.declared)
+    known.update(path for graph in (base, head) for code, _ in graph.scripts if code.run for path in code.run.files)
     excluded = path_matcher(head.settings.exclude)
     unknown, left_out = list[Gap](), list[Gap]()
     for path in (own for own in after.files if own.lower().endswith(".sql") and not excluded(own)):

@@ -13,6 +13,7 @@ from datalineage.engine.dialects import folded
 from datalineage.graph.nodes import Node, Step
 from datalineage.impact.review.pairing import Pairing
 from datalineage.impact.review.texts import Part, Text, Texts, tokens_of
+from datalineage.impact.review.steering import edited_steering
 from datalineage.models import Gap
 
 # Beyond this many statements, any change of order in a script is a doubt for all of it.
@@ -60,6 +61,8 @@ class Unplanned:
                 if own and step.statement.start in moves.get(step.code, ()):
                     reason = "its script now runs its statements in another order, or another number of times"
                     yield node, own.gap(step.statement.start, reason, node)
+            if old and (steered := edited_steering(old, node)):
+                yield node, steered
             if old and (touched := [step for step in steps if step.code in added and any(step.inputs)]):
                 yield from ((node, gap) for gap in self._in_script(old, node, touched, before))
 

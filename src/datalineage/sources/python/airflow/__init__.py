@@ -1,0 +1,1 @@
+"""Airflow: DAGs, operators, templates, and what tasks launch."""

@@ -1,0 +1,269 @@
+"""Connections, cursors, hooks and warehouse clients. What each method does is a line in a table."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
+from datalineage.sources.python.evaluator.strings import concatenated
+from datalineage.sources.python.evaluator.values import Call, Model, Unknown, leaves, options
+from datalineage.sources.python.frames import storage
+from datalineage.sources.python.frames.rows import CONVERSIONS, Row, Rows
+from datalineage.sources.python.frames.table import Table
+from datalineage.sources.python.orm import session_call
+from datalineage.sources.python.recorder import Frame
+
+if TYPE_CHECKING:
+    from datalineage.sources.python.evaluator.machine import Machine
+
+# The packages whose `connect` or client speaks one dialect. Those with none may speak any.
+DRIVERS = {
+    **dict.fromkeys(("psycopg2", "psycopg", "asyncpg", "pg8000"), "postgres"),
+    **dict.fromkeys(("pymysql", "MySQLdb", "mysql", "aiomysql"), "mysql"),
+    **dict.fromkeys(("cx_Oracle", "oracledb"), "oracle"),
+    **dict.fromkeys(("clickhouse_connect", "clickhouse_driver"), "clickhouse"),
+    **dict.fromkeys(("sqlite3", "pyodbc", "jaydebeapi", "sqlalchemy", "sqlmodel"), ""),
+    **{name: name for name in ("duckdb", "snowflake", "trino", "databricks")},
+    "google.cloud.bigquery": "bigquery",
+    "redshift_connector": "redshift",
+    "pymssql": "tsql",
+    "pyhive": "hive",
+    "pyathena": "athena",
+    "prestodb": "presto",
+}
+_OPENS = words(
+    "connect Connection Client get_client create_engine create_async_engine create_pool Session sessionmaker"
+)
+# Methods that run their first argument, and what they return.
+RUNS = {
+    **dict.fromkeys(
+        words("execute executemany executescript exec_driver_sql execute_string execute_async exec"), "rows"
+    ),
+    **dict.fromkeys(words("run query sql query_and_wait get_records fetch command run_query copy_expert copy"), "rows"),
+    **dict.fromkeys(words("get_first fetchrow"), "row"),
+    **dict.fromkeys(words("scalar scalars fetchval"), "value"),
+    **dict.fromkeys(words("get_pandas_df get_df query_df get_pandas_df_by_chunks"), "pandas"),
+}
+# Methods that put rows into a table: where each has the table, and the columns.
+_LOADS: dict[str, tuple[int, int | None]] = {
+    "insert_rows": (0, 2),
+    "insert_rows_json": (0, None),
+    "bulk_load": (0, None),
+    "copy_from": (1, None),
+    "copy_records_to_table": (0, None),
+    "load_table_from_uri": (1, None),
+    "load_table_from_file": (1, None),
+    "load_table_from_json": (1, None),
+}
+_LEADS_ON = words(
+    "cursor connect begin get_conn get_cursor get_client get_connection get_sqlalchemy_engine raw_connection acquire "
+    "execution_options connection transaction getconn"
+)
+_SQL_ARGUMENTS = ("sql", "query", "statement", "operation", "hql", "command")
+_PARAMETERS = ("parameters", "params", "vars", "args")
+
+
+def rules_of(*hints: Any) -> Rules | None:
+    """The dialect that a URL, a class or a connection's id is named after."""
+    for hint in (own for own in leaves(list(hints)) if isinstance(own, str)):
+        name = hint.partition("://")[0].replace("BigQuery", "bigquery").replace("DuckDB", "duckdb")
+        name = re.sub(
+            r"(?i)my_?sql", "_mysql_", re.sub(r"(?i)ms_?sql", "_mssql_", name.replace("ClickHouse", "clickhouse"))
+        )
+        for word in re.findall(r"[A-Z]?[a-z]+", name):
+            if word.lower() not in ("generic", "glue", "fabric") and (rules := find_dialect(word)):
+                return rules
+    return None
+
+
+def run_query(machine: Machine, library: str, sql: Any, rules: Rules | None, parameters: Any = None) -> Any:
+    if hasattr(sql, "as_table"):
+        table = sql.as_table(machine)
+        return table.convert(machine, library) if isinstance(table, Table) else table
+    machine.show(parameters)
+    machine.recorder.steer(parameters)
+    views = _frames_in_sight(machine) if rules and rules.name == "duckdb" else None
+    return storage.tables(machine, library, machine.library.sql.run(machine, sql, rules, views))
+
+
+def _frames_in_sight(machine: Machine) -> dict[str, Frame]:
+    """DuckDB reads a DataFrame by the name of its variable."""
+    found = {
+        name.lower(): getattr(own, "table", own)
+        for name, own in machine.locals().items()
+        if isinstance(own, Table | Rows)
+    }
+    return {name: own.frame for name, own in found.items()} | machine.recorder.views
+
+
+class Connection(Model):
+    """Also its cursors, each of which has the `result` of its last query."""
+
+    label = "connection"
+
+    def __init__(self, rules: Rules | None) -> None:
+        self.rules = rules
+        self.result: Any = Unknown("rows")
+
+    def attribute(self, machine: Machine, name: str) -> Any:
+        if name in ("conn", "connection", "engine", "session", "client"):
+            return self
+        return machine.attribute(self.result, name)
+
+    def set_attribute(self, machine: Machine, name: str, value: Any) -> None:
+        """Options such as `autocommit` change no column."""
+
+    def call(self, machine: Machine, call: Call) -> Any:
+        return Connection(self.rules)
+
+    def element(self, machine: Machine) -> Any:
+        return machine.either(machine.items(self.result)[0])
+
+    def merge(self, machine: Machine, others: list[Any]) -> Any:
+        if all(isinstance(own, Connection | Unknown) for own in others):
+            return self if all(getattr(own, "rules", self.rules) is self.rules for own in others) else Connection(None)
+        return NotImplemented
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name in _LEADS_ON:
+            return Connection(self.rules)
+        if (result := session_call(machine, name, call)) is not NotImplemented:
+            return result
+        if name in RUNS and call.get(0, *_SQL_ARGUMENTS) is not None:
+            return self.run(machine, RUNS[name], call)
+        if name in _LOADS:
+            table, fields = _LOADS[name]
+            named = call.get(table, "table", "table_name", "destination")
+            storage.load(machine, named, call.get(fields, "target_fields", "columns"), call.values())
+        elif name in ("load_table_from_dataframe", "insert_df", "insert_rows_from_dataframe", "append"):
+            frame = next((own for own in call.values() if isinstance(own, Table)), None)
+            named = next((own for own in call.values() if own is not frame), None)
+            if frame:
+                replaces = "TRUNCATE" in str(_option(call.get(None, "job_config"), "write_disposition"))
+                storage.save_table(machine, frame, named, "replace" if replaces else "name")
+            else:
+                storage.load(machine, named, None, call.values())
+        elif name == "insert_job":
+            return self.job(machine, call.get(0, "configuration"))
+        elif name == "register" and isinstance(call.get(1), Table):
+            machine.recorder.views[str(call.get(0)).lower()] = call.args[1].frame
+        elif name in ("table", "list_rows", "read_parquet", "read_csv") and call.args:
+            found = (storage.read_files if "read" in name else storage.read_table)(machine, "relation", call.args[0])
+            return Rows(found) if isinstance(found, Table) else found
+        elif name == "dataset":
+            return Dataset(call.get(0, "dataset_id"))
+        elif name == "get_table":
+            return call.get(0, "table")
+        elif name.startswith("fetch") or name in CONVERSIONS:
+            return machine.method(self.result, name, call)
+        elif name == "mogrify":
+            return call.get(0)
+        else:
+            return machine.unknown_call(Unknown("driver"), name, call)
+        return Unknown("result")
+
+    def run(self, machine: Machine, returns: str, call: Call) -> Any:
+        library = "pandas" if returns == "pandas" else "relation"
+        table = run_query(machine, library, call.get(0, *_SQL_ARGUMENTS), self.rules, call.get(1, *_PARAMETERS))
+        settings = call.get(None, "job_config")
+        if isinstance(table, Table) and (destination := _option(settings, "destination")):
+            appends = "APPEND" in str(_option(settings, "write_disposition"))
+            storage.save_table(machine, table, destination, "name" if appends else "replace")
+        if not isinstance(table, Table) or returns == "pandas":
+            self.result = table
+            return table
+        self.result = Rows(table)
+        return Row(table) if returns == "row" else Row(table).item(machine, 0) if returns == "value" else self.result
+
+    def job(self, machine: Machine, configuration: Any) -> Any:
+        """One of BigQuery's jobs, as its REST API describes it."""
+        for own in options(configuration):
+            kind = next(
+                (key for key in ("query", "load", "copy", "extract") if isinstance(own, dict) and key in own), None
+            )
+            spec = own[kind] if kind else own
+            if not isinstance(spec, dict):
+                run_query(machine, "polars", Unknown("configuration", own), self.rules)
+                continue
+            target, table = table_reference(machine, spec.get("destinationTable")), None
+            if kind == "query":
+                table = run_query(
+                    machine, "polars", spec.get("query"), DIALECTS["bigquery"], spec.get("queryParameters")
+                )
+            elif source := spec.get("sourceTable"):
+                table = storage.read_table(machine, "polars", table_reference(machine, source))
+            if isinstance(table, Table) and target:
+                storage.save_table(
+                    machine, table, target, "name" if "APPEND" in str(spec.get("writeDisposition")) else "replace"
+                )
+            elif isinstance(table, Table) and kind == "extract":
+                storage.save_file(
+                    machine, table, next(leaves(spec.get("destinationUris", spec.get("destinationUri"))), None)
+                )
+            elif target:
+                storage.load(machine, target, None, spec)
+        return Unknown("job")
+
+
+class Dataset(Model):
+    def __init__(self, name: Any) -> None:
+        self.name = name
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        return concatenated(machine, [self.name, ".", call.get(0, "table_id")]) if name == "table" else Unknown(name)
+
+
+class Options(Model):
+    """A bag of settings, such as BigQuery's `QueryJobConfig`."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.values = dict(values)
+
+    def attribute(self, machine: Machine, name: str) -> Any:
+        return self.values.get(name, Unknown(name, name))
+
+    def set_attribute(self, machine: Machine, name: str, value: Any) -> None:
+        self.values[name] = value
+
+
+def _option(settings: Any, name: str) -> Any:
+    value = settings.values.get(name) if isinstance(settings, Options) else None
+    return value.label if name == "write_disposition" and isinstance(value, Model) else value
+
+
+def table_reference(machine: Machine, reference: Any) -> Any:
+    if not isinstance(reference, dict):
+        return reference
+    parts = [reference[key] for key in ("projectId", "datasetId", "tableId") if reference.get(key)]
+    return concatenated(machine, [piece for part in parts for piece in (".", part)][1:])
+
+
+def database_call(machine: Machine, name: str, call: Call) -> Any:
+    module, _, last = name.rpartition(".")
+    if (last.endswith("Hook") and (rules := rules_of(last))) or last in ("DbApiHook", "JdbcHook", "OdbcHook"):
+        return Connection(rules_of(last) or machine.library.connection(call.values()))
+    driver = next((package for package in DRIVERS if f"{name}.".startswith(f"{package}.")), None)
+    if driver is None:
+        return NotImplemented
+    rules = find_dialect(DRIVERS[driver])
+    if last in _OPENS or last.endswith("ConnectionPool") or module.endswith(".Client"):
+        inner = next((own.rules for own in call.values() if isinstance(own, Connection)), None)
+        return Connection(rules or inner or rules_of(call.get(0, "url")))
+    if last.endswith("JobConfig"):
+        return Options(call.kwargs)
+    if module == "duckdb":
+        return Connection(rules).method(machine, last, call)
+    if last in ("execute_values", "execute_batch"):
+        return Connection(rules).run(machine, "rows", Call(call.args[1:], call.kwargs))
+    # psycopg's composed SQL is the text that it stands for.
+    if (last in ("SQL", "text", "Table", "from_string") and driver != "sqlalchemy") or last == "text":
+        return call.get(0)
+    if last in ("Identifier", "Composed"):
+        parts = [piece for part in leaves(call.args) for piece in ("." if last == "Identifier" else "", part)]
+        return concatenated(machine, parts[1:])
+    if last in ("Literal", "Placeholder"):
+        machine.show(call.args)
+        machine.recorder.steer(call.args)
+        return "null"
+    return NotImplemented

@@ -1,0 +1,263 @@
+"""Evaluate expressions."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from datalineage.sources.python.evaluator.containers import Open, is_exact, key_of, sized, update
+from datalineage.sources.python.evaluator.objects import Definition, Function, Instance, Scope, Super
+from datalineage.sources.python.evaluator.operators import operate, truth
+from datalineage.sources.python.evaluator.strings import concatenated
+from datalineage.sources.python.evaluator.values import Call, External, Model, OneOf, Place, Unknown, options, text
+
+if TYPE_CHECKING:
+    from datalineage.sources.python.evaluator.machine import Machine
+
+_Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+
+
+def place_of(scope: Scope, node: ast.expr | ast.stmt) -> Place:
+    return scope.source.place(node.lineno, node.end_lineno or node.lineno)
+
+
+def evaluate(machine: Machine, scope: Scope, node: ast.expr) -> Any:
+    machine.step()
+
+    def of(child: ast.expr | None) -> Any:
+        return child and evaluate(machine, scope, child)
+
+    match node:
+        case ast.Constant(value=value):
+            return text(value, place_of(scope, node)) if isinstance(value, str) else value
+        case ast.Name():
+            return look_up(machine, scope, node.id)
+        case ast.Call():
+            return _call(machine, scope, node)
+        case ast.Attribute():
+            owner = of(node.value)
+            machine.place = scope.source.place(node.end_lineno or 1, node.end_lineno or 1)
+            return machine.attribute(owner, node.attr)
+        case ast.Subscript():
+            owner, key = of(node.value), of(node.slice)
+            machine.place = place_of(scope, node)
+            return machine.item(owner, key)
+        case ast.JoinedStr():
+            return concatenated(machine, [text("", place_of(scope, node)), *map(of, node.values)])
+        case ast.FormattedValue():
+            inner = of(node.value)
+            quoted = node.conversion == ord("r") and isinstance(inner, str)
+            return (
+                text(f"'{inner}'", inner)
+                if quoted
+                else Unknown("text", inner, of(node.format_spec))
+                if (node.format_spec and _is_shown(machine, inner))
+                else inner
+            )
+        case ast.List() | ast.Set() | ast.Tuple():
+            items, exact = _spread(machine, scope, node.elts)
+            return machine.loosen(items) if not exact else tuple(items) if isinstance(node, ast.Tuple) else items
+        case ast.Dict():
+            result: dict[Any, Any] = {}
+            for name, entry in zip(node.keys, node.values, strict=True):
+                update(machine, result, {key_of(of(name)): of(entry)} if name else of(entry))
+            return result
+        case ast.BinOp():
+            return operate(machine, type(node.op).__name__, [of(node.left), of(node.right)])
+        case ast.UnaryOp():
+            return operate(machine, type(node.op).__name__, [of(node.operand)])
+        case ast.Compare():
+            sides = [of(own) for own in (node.left, *node.comparators)]
+            results = [operate(machine, type(op).__name__, sides[n : n + 2]) for n, op in enumerate(node.ops)]
+            decided = all(isinstance(own, bool) for own in results)
+            return results[0] if len(results) == 1 else all(results) if decided else Unknown("condition", results)
+        case ast.BoolOp():
+            return _logical(machine, scope, node)
+        case ast.IfExp():
+            condition = of(node.test)
+            if (decision := truth(machine, condition)) is not None:
+                return of(node.body if decision else node.orelse)
+            machine.recorder.steer(condition)
+            with machine.undecided(condition):
+                return machine.either([of(node.body), of(node.orelse)])
+        case ast.Lambda():
+            return define(machine, scope, node)
+        case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+            return _comprehension(machine, scope, node)
+        case ast.Slice():
+            return slice(of(node.lower), of(node.upper), of(node.step))
+        case ast.NamedExpr():
+            scope.names[node.target.id] = named = of(node.value)
+            return named
+        case ast.Await() | ast.Starred():
+            return of(node.value)
+        case ast.Yield() | ast.YieldFrom():
+            yielded = of(node.value)
+            more = [yielded] if isinstance(node, ast.Yield) else machine.items(yielded)[0]
+            scope.yields = sized([*(scope.yields or ()), *more])
+    return Unknown("value", type(node).__name__)
+
+
+def _is_shown(machine: Machine, value: Any) -> bool:
+    """A format such as `:%Y` changes anything but a string."""
+    machine.show(value)
+    return not isinstance(value, str)
+
+
+def look_up(machine: Machine, scope: Scope, name: str) -> Any:
+    for own in scope.chain():
+        if (own is scope or not own.is_class) and (found := machine.own_name(own, name)) is not NotImplemented:
+            return found
+    stars = [module for own in scope.chain() for module in own.stars if isinstance(module, External)]
+    functions = next((module for module in stars if module.label == "functions"), None)
+    if functions and name in ("sum", "min", "max", "round", "abs"):
+        return functions.attribute(machine, name)
+    if hasattr(builtins, name):
+        return External(f"builtins.{name}")
+    # A notebook's platform defines `spark` and the like.
+    if stars and name not in ("spark", "sqlContext", "dbutils", "display"):
+        return (functions if functions and name[0].islower() else stars[-1]).attribute(machine, name)
+    return Unknown(name, name)
+
+
+def define(machine: Machine, scope: Scope, node: Definition) -> Function:
+    spec = node.args
+    positional = [*spec.posonlyargs, *spec.args]
+    pairs = [*zip(reversed(positional), reversed(spec.defaults), strict=False)]
+    pairs += [(name, value) for name, value in zip(spec.kwonlyargs, spec.kw_defaults, strict=True) if value]
+    return Function(node, scope, {name.arg: evaluate(machine, scope, value) for name, value in pairs})
+
+
+def assign(machine: Machine, scope: Scope, target: ast.expr, value: Any) -> None:
+    match target:
+        case ast.Name(id=name):
+            if isinstance(value, Unknown) and value.label in ("value", "item", "result", "get", "getOrCreate"):
+                value.label = name
+            if name in scope.shared:
+                *_, top = scope.chain()
+                scope = next((own for own in scope.chain() if own is not scope and name in own.names), top)
+                known = machine.own_name(scope, name)
+                value = machine.settled(value if known is NotImplemented else known, value, 0)
+            scope.names[name] = value
+        case ast.Attribute():
+            for owner in options(evaluate(machine, scope, target.value)):
+                if isinstance(owner, Model):
+                    owner.set_attribute(machine, target.attr, value)
+        case ast.Subscript():
+            owner, key = evaluate(machine, scope, target.value), evaluate(machine, scope, target.slice)
+            machine.set_item(owner, key, value)
+        case ast.Tuple() | ast.List():
+            for inner, part in zip(target.elts, _unpacked(machine, target.elts, value), strict=True):
+                assign(machine, scope, inner.value if isinstance(inner, ast.Starred) else inner, part)
+
+
+def _unpacked(machine: Machine, targets: list[ast.expr], value: Any) -> list[Any]:
+    count = len(targets)
+    star = next((n for n, own in enumerate(targets) if isinstance(own, ast.Starred)), None)
+    if isinstance(value, OneOf):
+        versions = [_unpacked(machine, targets, own) for own in value.options if own is not None]
+        return [machine.either(list(same)) for same in zip(*versions, strict=True)]
+    if isinstance(value, Model) and star is None:
+        return value.unpack(machine, count)
+    if isinstance(value, list | tuple):
+        if star is None and len(value) == count:
+            return list(value)
+        if star is not None and len(value) >= count - 1 and is_exact(machine, value):
+            end = len(value) - (count - star - 1)
+            return [*value[:star], list(value[star:end]), *value[end:]]
+    machine.escape(value, "an assignment")
+    return [Unknown("value", value, number) for number in range(count)]
+
+
+def _spread(machine: Machine, scope: Scope, nodes: list[ast.expr]) -> tuple[list[Any], bool]:
+    items, exact = [], True
+    for node in nodes:
+        value = evaluate(machine, scope, node)
+        more, certain = machine.items(value) if isinstance(node, ast.Starred) else ([value], True)
+        items += more
+        exact = exact and certain
+    return sized(items), exact
+
+
+def arguments(machine: Machine, scope: Scope, node: ast.Call) -> Call:
+    args, exact = _spread(machine, scope, node.args)
+    call = Call(args, {}, not exact)
+    for keyword in node.keywords:
+        value = evaluate(machine, scope, keyword.value)
+        if keyword.arg:
+            call.kwargs[keyword.arg] = value
+            continue
+        for own in options(value):
+            named = {key: entry for key, entry in own.items() if isinstance(key, str)} if isinstance(own, dict) else {}
+            call.kwargs |= {key: machine.either([call.kwargs.get(key, entry), entry]) for key, entry in named.items()}
+            call.spread |= not isinstance(own, dict) or isinstance(own, Open) or len(named) < len(own)
+    return call
+
+
+def _call(machine: Machine, scope: Scope, node: ast.Call) -> Any:
+    function = node.func
+    if isinstance(function, ast.Name) and function.id in ("super", "locals", "globals", "vars"):
+        chain = list(scope.chain())
+        if function.id == "super":
+            for own in (own for own in chain if own.function and own.function.owner):
+                instance = next(iter(own.names.values()), None)
+                if isinstance(instance, Instance) and own.function and own.function.owner:
+                    return Super(instance, own.function.owner)
+        elif not node.args:
+            own = chain[-1] if function.id == "globals" else scope
+            return Open({name: value for name, value in own.names.items() if isinstance(value, str | int | Unknown)})
+    owner = evaluate(machine, scope, function.value if isinstance(function, ast.Attribute) else function)
+    call = arguments(machine, scope, node)
+    machine.place = scope.source.place(function.end_lineno or node.lineno, node.end_lineno or node.lineno)
+    if isinstance(function, ast.Attribute):
+        return machine.method(owner, function.attr, call)
+    return machine.call(owner, call)
+
+
+def _logical(machine: Machine, scope: Scope, node: ast.BoolOp) -> Any:
+    stops_at, maybe = isinstance(node.op, ast.Or), []
+    for number, child in enumerate(node.values, 1):
+        value = evaluate(machine, scope, child)
+        decision = truth(machine, value) if number < len(node.values) else stops_at
+        if decision is not (not stops_at):
+            maybe.append(value)
+        if decision is stops_at:
+            break
+    if len(maybe) > 1 and stops_at and isinstance(maybe[-1], str) and all(isinstance(o, Unknown) for o in maybe[:-1]):
+        return text(maybe[-1], maybe[-1], assumed=True)  # `os.getenv("SCHEMA") or "raw"`
+    if len(maybe) > 1 and all(isinstance(own, int | Unknown) for own in maybe):
+        return Unknown("condition", stops_at, maybe)
+    return machine.either(maybe)
+
+
+def _comprehension(machine: Machine, outer: Scope, node: _Comprehension) -> Any:
+    scope = Scope(outer.source, outer, dict(outer.names) if outer.is_class else {})
+    found: list[Any] = []
+    exact = True
+
+    def rounds(level: int, then: Callable[[], Any]) -> None:
+        nonlocal exact
+        if level == len(node.generators):
+            sized(found).append(then())
+            return
+        clause = node.generators[level]
+        items, certain = machine.items(evaluate(machine, scope, clause.iter))
+        exact = exact and certain
+        for item in items:
+            assign(machine, scope, clause.target, item)
+            conditions = [evaluate(machine, scope, own) for own in clause.ifs]
+            decisions = [truth(machine, own) for own in conditions]
+            if None in decisions:
+                exact = False
+                machine.recorder.steer(conditions)
+            if False not in decisions:
+                rounds(level + 1, then)
+
+    if isinstance(node, ast.DictComp):
+        rounds(0, lambda: (key_of(evaluate(machine, scope, node.key)), evaluate(machine, scope, node.value)))
+    else:
+        rounds(0, lambda: evaluate(machine, scope, node.elt))
+    result = dict(found) if isinstance(node, ast.DictComp) else found
+    return result if exact else machine.loosen(result)

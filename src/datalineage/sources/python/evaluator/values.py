@@ -1,0 +1,265 @@
+"""What an expression evaluates to: plain data where it is known, and otherwise a `Model` of the real object."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from datalineage.engine.fingerprint import digest
+from datalineage.sources.text import Document
+
+if TYPE_CHECKING:
+    from datalineage.sources.python.evaluator.machine import Machine
+
+MAX_TEXT = 1_000_000
+MAX_ITEMS = 5_000
+MAX_OPTIONS = 16
+
+# Stands inside a string for a part that is not known: its label, and its origin.
+HOLE = re.compile("\ue000(\\w*)\ue001(\\w*)\ue002")
+
+
+class LimitError(Exception):
+    """The message says which limit the code is past."""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Lines count from 1, as in `ast`."""
+
+    document: Document
+    line: int = 1
+    last: int = 1
+
+
+class Text(str):
+    """A string with the `places` that it was put together from. An `assumed` one is a default that may be overridden."""
+
+    places: tuple[Place, ...] = ()
+    assumed = False
+
+
+def text(value: str, *sources: Any, assumed: bool = False) -> Text:
+    if len(value) > MAX_TEXT:
+        raise LimitError(f"it builds a string of more than {MAX_TEXT:,} characters")
+    result = Text(value)
+    places = (p for own in sources for p in ((own,) if isinstance(own, Place) else getattr(own, "places", ())))
+    result.places = tuple(dict.fromkeys(places))[:40]
+    result.assumed = assumed or any(isinstance(own, Text) and own.assumed for own in sources)
+    return result
+
+
+def is_known(value: Any) -> bool:
+    """Whether it is a string with no hole in it."""
+    return isinstance(value, str) and "\ue000" not in value
+
+
+@dataclass(slots=True)
+class Call:
+    """`spread` is true if `*` or `**` brought in arguments that are not known.
+
+    With `open_keywords` they reach only a function's `**kwargs`, as Airflow's context does.
+    """
+
+    args: list[Any] = field(default_factory=list)
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    spread: bool = False
+    open_keywords: bool = False
+
+    def get(self, position: int | None, *names: str, default: Any = None) -> Any:
+        if position is not None and position < len(self.args):
+            return self.args[position]
+        return next((self.kwargs[name] for name in names if name in self.kwargs), default)
+
+    def values(self) -> list[Any]:
+        return [*self.args, *self.kwargs.values()]
+
+    def origin(self) -> str:
+        return describe([self.args, sorted(self.kwargs.items(), key=lambda entry: entry[0])])
+
+
+class Model:
+    """An object that is not plain data. Whatever a subclass does not answer is unknown."""
+
+    label = "value"
+
+    def origin(self) -> str:
+        """Stands for how it came about, so that an edit to that can be noticed."""
+        return type(self).__name__
+
+    def attribute(self, machine: Machine, name: str) -> Any:
+        return Unknown(name, self, name)
+
+    def set_attribute(self, machine: Machine, name: str, value: Any) -> None:
+        machine.escape(value, f"the attribute {name}")
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        return machine.call(self.attribute(machine, name), call)
+
+    def call(self, machine: Machine, call: Call) -> Any:
+        return machine.unknown_call(self, self.label, call)
+
+    def item(self, machine: Machine, key: Any) -> Any:
+        return Unknown(key if is_known(key) else self.label, self, key)
+
+    def set_item(self, machine: Machine, key: Any, value: Any) -> None:
+        machine.escape(value, self.label)
+
+    def element(self, machine: Machine) -> Any:
+        """What a loop over it sees."""
+        return Unknown(self.label, self, "element")
+
+    def unpack(self, machine: Machine, count: int) -> list[Any]:
+        return [Unknown(self.label, self, number) for number in range(count)]
+
+    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
+        return NotImplemented
+
+    def enter(self, machine: Machine) -> Any:
+        return self
+
+    def leave(self, machine: Machine) -> None:
+        """The end of its `with` block."""
+
+    def show(self, machine: Machine) -> None:
+        """It is printed, returned or decided on, whole and as it is."""
+
+    def escape(self, machine: Machine, into: str) -> None:
+        """It is handed to code that we cannot read."""
+
+    def merge(self, machine: Machine, others: list[Any]) -> Any:
+        """One value for itself and the `others`, of which any may be the real one."""
+        return NotImplemented
+
+
+class Unknown(Model):
+    """`stand_in` is what it turned out to be used as."""
+
+    stand_in: Model | None = None
+
+    def __init__(self, label: str, *causes: Any) -> None:
+        self.label = re.sub(r"\W+", "_", HOLE.sub(r"\1", label)).strip("_")[:30] or "value"
+        self._origin = describe(causes)
+
+    def origin(self) -> str:
+        return self._origin
+
+    def element(self, machine: Machine) -> Any:
+        return self.stand_in.element(machine) if self.stand_in else super().element(machine)
+
+    def touch(self, *causes: Any) -> None:
+        self._origin = describe([self._origin, causes])
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        return machine.unknown_call(self, name, call)
+
+    def set_attribute(self, machine: Machine, name: str, value: Any) -> None:
+        super().set_attribute(machine, name, value)
+        self.touch(name, value)
+
+    def set_item(self, machine: Machine, key: Any, value: Any) -> None:
+        super().set_item(machine, key, value)
+        self.touch(key, value)
+
+
+class OneOf(Model):
+    """What a name holds after a condition that we cannot decide."""
+
+    def __init__(self, options: list[Any]) -> None:
+        self.options = options
+
+    def origin(self) -> str:
+        return describe(self.options)
+
+    def attribute(self, machine: Machine, name: str) -> Any:
+        return machine.each(self, lambda own: machine.attribute(own, name))
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        return machine.each(self, lambda own: machine.method(own, name, call))
+
+    def call(self, machine: Machine, call: Call) -> Any:
+        return machine.each(self, lambda own: machine.call(own, call))
+
+    def item(self, machine: Machine, key: Any) -> Any:
+        return machine.each(self, lambda own: machine.item(own, key))
+
+    def set_item(self, machine: Machine, key: Any, value: Any) -> None:
+        machine.each(self, lambda own: machine.set_item(own, key, value))
+
+    def element(self, machine: Machine) -> Any:
+        return machine.either([item for own in self.options if own is not None for item in machine.items(own)[0]])
+
+
+class External(Model):
+    """A name from outside the project, by its dotted path."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.label = name, name.rpartition(".")[2]
+
+    def origin(self) -> str:
+        return self.name
+
+    def attribute(self, machine: Machine, name: str) -> Any:
+        return External(f"{self.name}.{name}")
+
+    def call(self, machine: Machine, call: Call) -> Any:
+        return machine.library_call(self, call)
+
+    def item(self, machine: Machine, key: Any) -> Any:
+        return machine.library_call(External(f"{self.name}.__getitem__"), Call([key]))
+
+
+class Bound(Model):
+    """A method, taken from its object and not yet called."""
+
+    def __init__(self, owner: Any, name: str) -> None:
+        self.owner, self.label = owner, name
+
+    def origin(self) -> str:
+        return describe([self.owner, self.label])
+
+    def call(self, machine: Machine, call: Call) -> Any:
+        return machine.method(self.owner, self.label, call)
+
+
+def options(value: Any) -> list[Any]:
+    return value.options if isinstance(value, OneOf) else [value]
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Everything inside nested containers, each container once."""
+    pending, seen = [value], set()
+    while pending:
+        own = pending.pop()
+        if not isinstance(own, list | tuple | dict | OneOf):
+            yield own
+        elif id(own) not in seen:
+            seen.add(id(own))
+            inner: Iterable[Any] = (
+                own.values() if isinstance(own, dict) else own.options if isinstance(own, OneOf) else own
+            )
+            pending.extend(reversed(list(inner)))
+
+
+def describe(value: Any) -> str:
+    """A digest that is the same for values that came about in the same way."""
+    parts, pending, seen = [], [value], set()
+    while pending:
+        own = pending.pop()
+        if isinstance(own, Model):
+            parts.append(own.origin())
+        elif isinstance(own, str):
+            parts.append(repr(HOLE.sub(r"\2", own)))
+        elif not isinstance(own, list | tuple | dict):
+            parts.append(describe_slice(own) if isinstance(own, slice) else repr(own))
+        elif id(own) not in seen:
+            seen.add(id(own))
+            parts.append(f"[{len(own)}")
+            pending.extend([*own, *own.values()] if isinstance(own, dict) else own)
+    return digest(" ".join(parts))[:12]
+
+
+def describe_slice(part: slice) -> str:
+    return describe([part.start, part.stop, part.step])

@@ -1,0 +1,1 @@
+"""DataFrame libraries, lowered into plans."""

@@ -1,0 +1,236 @@
+"""Spark's session, readers and writers, and Delta's tables."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
+from datalineage.sources.python.evaluator.strings import concatenated, formatted
+from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known, leaves, options
+from datalineage.sources.python.frames import storage
+from datalineage.sources.python.frames.columns import columns
+from datalineage.sources.python.frames.table import Table
+
+if TYPE_CHECKING:
+    from datalineage.sources.python.evaluator.machine import Machine
+
+_FORMATS = words("parquet csv json orc text avro xml load save start")
+_SESSION = words(
+    "builder getOrCreate getActiveSession master config configs enableHiveSupport remote newSession create"
+)
+
+
+class Session(Model):
+    label = "spark"
+
+    def __init__(self, rules: Rules = DIALECTS["spark"]) -> None:
+        self.rules = rules
+
+    def attribute(self, machine: Machine, name: str) -> Any:
+        return Reader(self, {}) if name in ("read", "readStream") else self if name in _SESSION else Unknown(name, name)
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        job, first = machine.recorder.task.job, call.get(0, "sqlQuery", "tableName", "name", "data")
+        if job.tool == "python" and self.rules.name == "spark":
+            job.tool = "spark"
+        if name == "appName" and is_known(first) and job is machine.recorder.jobs[0]:
+            job.name = first
+        if name in _SESSION or name == "appName":
+            return self
+        if name == "sql":
+            return self._sql(machine, first, call)
+        if name == "table":
+            return machine.each(first, lambda own: self.table(machine, own))
+        if name in ("createDataFrame", "create_dataframe", "range"):
+            return storage.from_data(machine, "spark", first, call.get(1, "schema"))
+        return Unknown(name, name) if name == "stop" else machine.unknown_call(Unknown("session"), name, call)
+
+    def table(self, machine: Machine, name: Any) -> Any:
+        view = machine.recorder.views.get(name.lower().removeprefix("global_temp.")) if isinstance(name, str) else None
+        return storage.tables(machine, "spark", [view]) if view else storage.read_table(machine, "spark", name)
+
+    def _sql(self, machine: Machine, sql: Any, call: Call) -> Any:
+        views = machine.recorder.views
+        given = {name: own for name, own in call.kwargs.items() if name not in ("args", "sqlQuery")}
+        if given and isinstance(sql, str):  # `spark.sql("select * from {df}", df=df)`
+            views = views | {name.lower(): own.frame for name, own in given.items() if isinstance(own, Table)}
+            sql = formatted(
+                machine, sql, Call([], {n: n if isinstance(o, Table) else "null" for n, o in given.items()})
+            )
+        machine.recorder.steer([call.args[1:], call.kwargs] if call.args[1:] or call.kwargs else None)
+        return storage.tables(machine, "spark", machine.library.sql.run(machine, sql, self.rules, views))
+
+
+def _with_options(settings: dict[str, Any], name: str, call: Call) -> dict[str, Any]:
+    if name == "option":
+        return settings | {str(call.get(0, "key")).lower(): call.get(1, "value")}
+    if name in ("format", "mode", "schema", "outputMode"):
+        return settings | {name: call.get(0)}
+    return settings | {key.lower(): value for key, value in call.kwargs.items()}
+
+
+def _database(settings: dict[str, Any]) -> Rules | None:
+    said = " ".join(
+        own for own in leaves([settings.get(key) for key in ("url", "driver", "format")]) if isinstance(own, str)
+    )
+    return next(
+        filter(None, map(find_dialect, re.findall(r"[a-z]+", said.lower().partition("://")[0].replace("spark", "")))),
+        None,
+    )
+
+
+class Reader(Model):
+    def __init__(self, session: Session, settings: dict[str, Any]) -> None:
+        self.session, self.settings = session, settings
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        settings = _with_options(self.settings, name, call)
+        if name == "table":
+            return self.session.method(machine, name, call)
+        if name == "jdbc":
+            settings |= {"url": call.get(0, "url"), "dbtable": call.get(1, "table")}
+        elif name not in _FORMATS:
+            self.settings = settings
+            return self
+        query, table = settings.get("query"), settings.get("dbtable", settings.get("table"))
+        paths = call.args if name in ("parquet", "orc") else call.get(0, default=settings.get("path"))
+        if "bigquery" in str(settings.get("format")) and name == "load":
+            table = table or paths
+        if isinstance(table, str) and table.lstrip().startswith("("):
+            query = concatenated(machine, ["select * from ", table])
+        if query is not None:
+            return storage.tables(machine, "spark", machine.library.sql.run(machine, query, _database(settings)))
+        if table is not None:
+            return storage.read_table(machine, "spark", table)
+        if not paths:
+            return storage.from_data(machine, "spark", [settings.get("format"), settings.get("subscribe")])
+        found = storage.read_files(machine, "spark", paths)
+        names = settings.get("schema")
+        if isinstance(found, Table) and isinstance(names, Schema) and names.names and all(map(is_known, names.names)):
+            return found.padded(machine, names.names).project(machine, columns(machine, names.names))
+        return found
+
+
+class Schema(Model):
+    """A `StructType` or one of its fields. A file that lacks one of its `names` gives nulls."""
+
+    def __init__(self, names: list[Any]) -> None:
+        self.names = names
+
+    @classmethod
+    def of(cls, name: str, call: Call) -> Schema:
+        first = call.get(0, "name", "fields")
+        if name == "StructField":
+            return cls([first])
+        return cls([name for own in leaves(first) if own for name in (own.names if isinstance(own, Schema) else [own])])
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name != "add":
+            return Unknown("columns", name, self.names)
+        first = call.get(0, "field")
+        self.names += first.names if isinstance(first, Schema) else [first]
+        return self
+
+    def origin(self) -> str:
+        return Unknown("schema", self.names).origin()
+
+
+class Writer(Model):
+    def __init__(self, table: Table, settings: dict[str, Any]) -> None:
+        self.table, self.settings = table, settings
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        settings = self.settings = _with_options(self.settings, name, call)
+        keys = (
+            call.args
+            if name in ("partitionBy", "partitionedBy", "sortBy", "clusterBy")
+            else settings.get("partitionby")
+        )
+        if keys or name == "bucketBy":
+            self.table = self.table.mention(machine, keys or call.args[1:])
+        mode = call.get(2, "mode", default=settings.get("mode")) if name == "jdbc" else settings.get("mode")
+        how = (
+            "name" if "append" in options(mode) or name in ("append", "overwritePartitions", "overwrite") else "replace"
+        )
+        table = settings.get("dbtable", settings.get("table"))
+        if name in ("saveAsTable", "save_as_table", "toTable", "table", "insertInto", "jdbc"):
+            table = call.get(1, "table") if name == "jdbc" else call.get(0, "name", "tableName", "table_name")
+            how = "position" if name == "insertInto" else how
+        elif name == "foreachBatch":
+            machine.call(call.get(0, "func"), Call([self.table, Unknown("batch")]))
+            return self
+        elif name == "foreach":
+            self.table.escape(machine, "foreach()")
+        elif name not in (
+            *_FORMATS,
+            "create",
+            "replace",
+            "createOrReplace",
+            "append",
+            "overwrite",
+            "overwritePartitions",
+        ):
+            return self
+        path = call.get(0, default=settings.get("path"))
+        table = table or (path if "bigquery" in str(settings.get("format")) else None)
+        machine.recorder.steer([mode, settings.get("replacewhere")] if "replacewhere" in settings else None)
+        if table is None:
+            storage.save_file(machine, self.table, path)
+        else:
+            storage.save_table(machine, self.table, table, how)
+        return Unknown("query")
+
+
+class DeltaTable(Model):
+    """Its `merge`, `update` and `delete` are read as the SQL that they stand for."""
+
+    def __init__(self, name: Any, is_path: bool) -> None:
+        self.name, self.is_path = name, is_path
+        self.qualifier: Any = "target"
+        self.source: Table | None = None
+        self.clauses: list[Any] = []
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name == "toDF":
+            return (storage.read_files if self.is_path else storage.read_table)(machine, "spark", self.name)
+        if name == "alias":
+            self.qualifier = call.get(0)
+        elif name == "merge" and isinstance(call.get(0, "source"), Table):
+            self.source = call.get(0, "source")
+            alias = next(filter(None, call.get(0, "source").aliases), "source")
+            self.clauses = [" using __source__ ", alias, " on ", call.get(1, "condition")]
+        elif name.startswith("when"):
+            self.clauses += _clause(name, call)
+        elif name == "execute" and self.source and not self.is_path:
+            sql = concatenated(machine, ["merge into ", self.name, " ", self.qualifier, *self.clauses])
+            machine.library.sql.run(machine, sql, DIALECTS["databricks"], {"__source__": self.source.frame})
+        elif name == "execute" and self.source:
+            storage.save_file(
+                machine, self.source.opaque(machine, "it merges into a path", self.clauses, keep=True), self.name
+            )
+        elif name in ("update", "delete") and not self.is_path:
+            head = ["delete from ", self.name] if name == "delete" else ["update ", self.name, *_assignments(call)]
+            sql = concatenated(machine, [*head, " where ", call.get(0, "condition") or "true"])
+            machine.library.sql.run(machine, sql, DIALECTS["databricks"])
+        else:
+            machine.escape(call.values(), f"{name}()")
+        return self
+
+
+def _assignments(call: Call) -> list[Any]:
+    values = call.get(1, "set", "values")
+    pairs = values.items() if isinstance(values, dict) else [(values, values)]
+    return [" set ", *[part for key, value in pairs for part in (", ", key, " = ", value)][1:]]
+
+
+def _clause(name: str, call: Call) -> list[Any]:
+    when = "not matched by source" if "BySource" in name else "not matched" if "Not" in name else "matched"
+    head = [f" when {when} and ", call.get(0, "condition") or "true", " then "]
+    if name.endswith(("All", "Delete")):
+        return [*head, "delete" if name.endswith("Delete") else "insert *" if "Insert" in name else "update set *"]
+    values = call.get(1, "values")
+    if "Insert" not in name or not isinstance(values, dict):
+        return [*head, "update", *_assignments(call)]
+    names, given = ([part for own in side for part in (", ", own)][1:] for side in (values, values.values()))
+    return [*head, "insert (", *names, ") values (", *given, ")"]

@@ -1,0 +1,148 @@
+"""Turn what was recorded into assets and code, and link jobs through files, launches and Airflow's assets."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from datalineage.engine import plan
+from datalineage.engine.dialects import DIALECTS
+from datalineage.models import Location
+from datalineage.sources.locations import FILE
+from datalineage.sources.protocol import Code, Declared, Findings
+from datalineage.sources.python.commands import dbt_selection
+from datalineage.sources.python.recorder import Job, Recorder
+from datalineage.sources.sql_files import is_migration
+from datalineage.sources.text import Document
+
+
+def declare_jobs(recorders: Sequence[Recorder], findings: Findings) -> None:
+    jobs = list(_distinct(recorders))
+    _settle_files(jobs)
+    users = Counter(keys for job in jobs for keys in {name.keys for name in _names(job)})
+    jobs = _worth_listing(jobs, users)
+    ids, taken = {}, {asset.id for asset in findings.assets}
+    for job in jobs:
+        path = job.place.document.path
+        uid = f"dag:{job.name}" if job.kind == "dag" else f"job:{path}:{job.name}" if job.tracked else f"job:{path}"
+        while uid in taken:
+            uid += f"#{path}"
+        ids[job] = uid
+        taken.add(uid)
+    dbt = [asset for asset in findings.assets if asset.tool == "dbt"]
+    for job in jobs:
+        findings.assets.append(_declared(job, ids, dbt))
+        for task in job.tasks:
+            task.run.job, task.run.launches = ids[job], bool(task.scripts or task.commands or task.jobs)
+            findings.code += [
+                Code(document, job.tool, rules, plan.Script((statement,)), run=task.run)
+                for document, rules, statement in task.statements
+            ]
+            # Its SQL has now been read with the values that it is run with.
+            findings.claimed.update(path for path in task.run.files if not is_migration(path))
+    for recorder in recorders:  # What the top of a DAG's file decides holds for all of its tasks.
+        for task in (task for job in recorder.jobs for task in job.tasks):
+            task.run.steering |= recorder.main.run.steering
+    sites = {key: resolved for recorder in recorders for key, resolved in recorder.sites.items()}
+    if sites and jobs:
+        findings.assumptions.append(
+            f"Python is read and never run: {sum(sites.values())} of its {len(sites)} calls that name SQL or a table "
+            "are resolved. A setting that has a default is taken to keep it."
+        )
+
+
+def _distinct(recorders: Sequence[Recorder]) -> Iterator[Job]:
+    """A DAG or a tracked function counts once, however many files import it."""
+    seen = set()
+    for job in sorted((job for recorder in recorders for job in recorder.jobs), key=lambda job: job.imported):
+        key = (job.kind, job.name) if job.kind == "dag" else (job.name, job.place.document.path)
+        if not (job.imported and key in seen):
+            seen.add(key)
+            yield job
+
+
+def _names(job: Job) -> Iterator[plan.TableName]:
+    for _, _, statement in (entry for task in job.tasks for entry in task.statements):
+        target = getattr(statement, "target", None)
+        yield from (name for name in (target, *getattr(statement, "reads", ())) if name and not name.function)
+
+
+def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]]) -> list[Job]:
+    """A script that only turns its own local files into others is no part of the estate."""
+
+    def matters(job: Job) -> bool:
+        shared = (own.keys[0] != FILE or "://" in own.keys[-1] or users[own.keys] > 1 for own in _names(job))
+        unread = (isinstance(own, plan.Unread) for task in job.tasks for _, _, own in task.statements)
+        return job.kind == "dag" or job.tracked or any(shared) or any(unread)
+
+    kept = set(filter(matters, jobs))
+    paths = {job.place.document.path for job in kept}
+    return [job for job in jobs if job in kept or any(not paths.isdisjoint(task.scripts) for task in job.tasks)]
+
+
+def _settle_files(jobs: list[Job]) -> None:
+    """A read of `{root}/orders` means the one file that is written to a path of that shape."""
+    writes = [own for job in jobs for task in job.tasks for _, _, own in task.statements if isinstance(own, plan.Write)]
+    written = {own.target.keys[-1]: own.target for own in writes if own.target and own.target.keys[0] == FILE}
+
+    def fits(pattern: str, path: str) -> bool:
+        parts = re.split(r"\$\{\}|\*", pattern.removeprefix("./"))
+        return len(parts) < 6 and bool(
+            re.fullmatch(".*".join(map(re.escape, parts)) + "(?:/.*)?", path.removeprefix("./"))
+        )
+
+    def meant(name: plan.TableName) -> plan.TableName:
+        if name.keys[0] != FILE or name.keys[-1] in written:
+            return name
+        path = name.keys[-1]
+        found = [own for key, own in written.items() if fits(key, path) or fits(path, key)]
+        return replace(name, keys=found[0].keys, parts=found[0].parts) if len(found) == 1 else name
+
+    for task in (task for job in jobs for task in job.tasks) if written else ():
+        task.statements = [
+            (document, rules, replace(own, reads=tuple(map(meant, own.reads))) if isinstance(own, plan.Write) else own)
+            for document, rules, own in task.statements
+        ]
+
+
+def _declared(job: Job, ids: dict[Job, str], dbt: Sequence[Declared]) -> Declared:
+    path = job.place.document.path
+    scripts = {script for task in job.tasks for script in task.scripts}
+    called = {(own.name, own.place.document.path) for task in job.tasks for own in task.jobs}
+    launches = [
+        uid
+        for own, uid in ids.items()
+        if own is not job and own.kind != "dag"
+        if own.place.document.path in scripts or (own.name, own.place.document.path) in called
+    ]
+    awaited = {*job.waits_for, *([f"run:{job.name}"] if job.kind == "dag" else [])}
+    depends_on = [uid for own, uid in ids.items() if own is not job and not awaited.isdisjoint([uid, *own.announces])]
+    for command in (command for task in job.tasks for command in task.commands):
+        selected, certain = dbt_selection(command, dbt)
+        (launches if certain else depends_on).extend(selected)
+    return Declared(
+        id=ids[job],
+        name=f"{job.kind}:{job.name}",
+        tool=job.tool,
+        kind=job.kind,
+        path=path,
+        document=_Start(path, job.place.line),
+        rules=DIALECTS["ansi"],
+        depends_on=list(dict.fromkeys(depends_on)),
+        launches=list(dict.fromkeys(launches)),
+        description=job.description,
+        owners=list(dict.fromkeys(map(str, job.owners))),
+        tags=list(dict.fromkeys(map(str, job.tags))),
+    )
+
+
+class _Start(Document):
+    """No text, only the line on which a job is declared."""
+
+    def __init__(self, path: str, line: int) -> None:
+        super().__init__(path, "")
+        self._line = line
+
+    def locate(self, start: int, end: int) -> Location:
+        return Location(self.path, self._line)

@@ -1,0 +1,91 @@
+"""The text that a job's plans point into: its SQL and column names, gathered from wherever they were written."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from datalineage.engine import plan
+from datalineage.models import Location
+from datalineage.sources.python.evaluator.values import Place
+from datalineage.sources.text import Document
+
+_T = TypeVar("_T")
+_CONTEXTS = ((30, 30), (12, 12), (0, 12), (12, 0), (2, 2), (0, 0))
+
+
+class Sheet(Document):
+    def __init__(self, path: str) -> None:
+        super().__init__(path, "")
+        self._pieces: list[tuple[str, tuple[Place, ...], Place]] = []
+        self._offsets: list[int] = []
+        self._length = 1
+
+    def add(self, piece: str, places: tuple[Place, ...], used_at: Place) -> int:
+        """Where the piece starts. `places` are the literals that it was made from."""
+        self._pieces.append((piece, places, used_at))
+        self._offsets.append(self._length)
+        self._length += len(piece) + 1
+        return self._offsets[-1]
+
+    def close(self) -> "Sheet":
+        self.text = "\n" + "".join(f"{piece}\n" for piece, _, _ in self._pieces)
+        return self
+
+    def locate(self, start: int, end: int) -> Location:
+        number = bisect_right(self._offsets, start) - 1
+        if number < 0:
+            return Location(self.path)
+        piece, places, used_at = self._pieces[number]
+        start, end = start - self._offsets[number], end - self._offsets[number]
+        word = piece[start:end].partition("\n")[0]
+        # A string's text is not its source, so the word is looked for with as much around it as still matches.
+        for before, after in _CONTEXTS if word.strip() else ():
+            left = piece[max(start - before, 0) : start].rpartition("\n")[2]
+            right = piece[start + len(word) : end + after].partition("\n")[0]
+            pattern = re.compile(rf"(?<={re.escape(left)})(?<!\w){re.escape(word)}(?!\w)(?={re.escape(right)})")
+            for place in (*places, used_at):
+                for line in range(place.line - 1, place.last):
+                    if found := pattern.search(place.document.line(line)):
+                        return place.document.at(line, found.start(), len(word))
+        return used_at.document.at(used_at.line - 1, 0, 0)
+
+
+def rewritten(node: _T, change: Callable[[Any], Any]) -> _T:
+    """A plan with `change` applied to each of its nodes, from the leaves up."""
+    result: Any = node
+    if isinstance(node, tuple):
+        result = tuple([rewritten(own, change) for own in node])
+    elif isinstance(node, plan.Node):
+        fields = {name: getattr(node, name) for name in node.__struct_fields__}
+        inner = {name: rewritten(own, change) for name, own in fields.items() if isinstance(own, plan.Node | tuple)}
+        result = change(replace(node, **inner) if inner else node)
+    return result  # type: ignore[no-any-return]
+
+
+def nodes_in(root: Any) -> list[Any]:
+    found, pending = [], [root]
+    while pending:
+        own = pending.pop()
+        if isinstance(own, tuple):
+            pending += own
+        elif isinstance(own, plan.Node):
+            found.append(own)
+            pending += (getattr(own, name) for name in own.__struct_fields__)
+    return found
+
+
+def shifted(node: _T, by: int) -> _T:
+    def move(own: Any) -> Any:
+        fields: dict[str, Any] = {name: getattr(own, name) + by for name in ("start", "end") if hasattr(own, name)}
+        if isinstance(own, plan.Name) and not own.end:  # It was made up, and has no place.
+            return own
+        if isinstance(own, plan.Join):
+            fields["span"] = (own.span[0] + by, own.span[1] + by)
+        elif isinstance(own, plan.SetOp):
+            fields["starts"] = tuple(start + by for start in own.starts)
+        return replace(own, **fields) if fields else own
+
+    return rewritten(node, move)

@@ -284,6 +284,7 @@ def _missing(binding: Binding, scope: Scope, ref: Ref, span: Span, used: int) ->
     key = ref.path[used - 1]
     pseudo = binding.rules.pseudo_columns
     allowed = ref.soft or folded(key) in pseudo or folded(ref.path[-1]) in pseudo
-    written = ".".join(map(folded, ref.path[:used]))
+    # A qualifier with a space in it is one that a source made up.
+    written = ".".join(folded(part) for part in ref.path[:used] if " " not in part or part is key)
     binding.note(Level.ASSUMED if allowed else Level.ERROR, "column", key, span, f"no input has the column {written}")
     return Value(mix("missing", *ref.path), pick=key, op=MISSING)

@@ -49,10 +49,19 @@ def merged(definitions: Sequence[Schema], lost: Collection[str] = (), in_turn: b
     if len(definitions) == 1:
         return definitions[0]
 
+    repeated = {id(own): _repeated(own) for own in definitions}
+
     def combined(key: str) -> Column | None:
         listed = [own.column(key) for own in definitions]
         unlisted = [c for own, found in zip(definitions, listed, strict=True) if not found for c in own.unlisted(key)]
-        return None if folded(key) in lost else schema.any_of([*filter(None, listed), *unlisted])
+        # A query's result may have a name twice.
+        again = [
+            c
+            for own, first in zip(definitions, listed, strict=True)
+            for c in repeated[id(own)]
+            if first and c.key == first.key
+        ]
+        return None if folded(key) in lost else schema.any_of([*filter(None, listed), *again, *unlisted])
 
     columns: dict[str, Column | None] = {}
     named: set[str] = set()
@@ -70,3 +79,8 @@ def merged(definitions: Sequence[Schema], lost: Collection[str] = (), in_turn: b
     versions = list(dict.fromkeys(own.rows for own in definitions))
     rows = mix("any", *(versions if in_turn else sorted(versions))) if versions[1:] else versions[0]
     return Schema(tuple(filter(None, columns.values())), tuple(rests), rows)
+
+
+def _repeated(table: Schema) -> list[Column]:
+    first: dict[str, Column] = {}
+    return [column for column in table.columns if first.setdefault(column.key, column) is not column]

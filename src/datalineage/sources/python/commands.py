@@ -46,15 +46,17 @@ def _simple(machine: Machine, words: list[str], depth: int) -> None:
         task.commands.append([machine.recorder.spelled(part) for word in words[verb:] for part in word.split()])
         return
     rules = rules_of(_CLIENTS.get(programs[0], programs[0]))
-    for previous, word in zip(["", *words], words, strict=False):
+    for rest, (previous, word) in enumerate(zip(["", *words], words, strict=False), 1):
         if looks_like_sql(word, surely=True):
             machine.library.sql.run(machine, word, rules)
         elif previous == "-m" and (stem := machine.files.resolve(machine.main.source.document.path, word)):
-            task.scripts += filter(None, [machine.files.path_of(f"{stem}/__main__") or machine.files.path_of(stem)])
+            path = machine.files.path_of(f"{stem}/__main__") or machine.files.path_of(stem)
+            task.scripts += [(path, words[rest:])] if path else []
         elif " " in word and depth < 3:  # `bash -c "..."`
             launch(machine, word, depth + 1)
         elif word.endswith((".py", ".ipynb")):
-            task.scripts += filter(None, [machine.files.locate(word.rpartition("=")[2], folder)])
+            path = machine.files.locate(word.rpartition("=")[2], folder)
+            task.scripts += [(path, words[rest:])] if path else []
         elif word.endswith((".sql", ".hql", ".sh")) and (file := machine.files.find(word.rpartition("=")[2], folder)):
             content = text(file.text, Place(file, 1, file.text.count("\n") + 1))
             if not word.endswith(".sh"):

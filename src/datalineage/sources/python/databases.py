@@ -6,8 +6,9 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
+from datalineage.sources.python.evaluator.objects import Class
 from datalineage.sources.python.evaluator.strings import concatenated
-from datalineage.sources.python.evaluator.values import Call, Model, Unknown, leaves, options
+from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, leaves, options
 from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.rows import CONVERSIONS, Row, Rows
 from datalineage.sources.python.frames.table import Table
@@ -90,7 +91,7 @@ def run_query(machine: Machine, library: str, sql: Any, rules: Rules | None, par
 def _frames_in_sight(machine: Machine) -> dict[str, Frame]:
     """DuckDB reads a DataFrame by the name of its variable."""
     found = {
-        name.lower(): getattr(own, "table", own)
+        name.lower(): own.table if isinstance(own, Rows) else own
         for name, own in machine.locals().items()
         if isinstance(own, Table | Rows)
     }
@@ -130,7 +131,8 @@ class Connection(Model):
             return Connection(self.rules)
         if (result := session_call(machine, name, call)) is not NotImplemented:
             return result
-        if name in RUNS and call.get(0, *_SQL_ARGUMENTS) is not None:
+        given = call.get(0, *_SQL_ARGUMENTS)
+        if name in RUNS and given is not None and not (name == "query" and isinstance(given, Class | External)):
             return self.run(machine, RUNS[name], call)
         if name in _LOADS:
             table, fields = _LOADS[name]

@@ -2,12 +2,15 @@
 
 import ast
 import codecs
+import json
 import posixpath
 import re
 import sys
 import warnings
 from contextlib import suppress
 from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
 
 from datalineage.sources.protocol import Project
 from datalineage.sources.python.evaluator.values import HOLE, MAX_TEXT, Place
@@ -19,6 +22,7 @@ MAX_SOURCE_BYTES = 2_000_000
 MAX_NOTEBOOK_BYTES = 50_000_000
 
 _CODING = re.compile(rb"(?:[ \t]*(?:#[^\n]*)?\r?\n)?[ \t]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
+_TYPE_PARAMETERS = re.compile(r"(?m)^([ \t]*)(?:((?:async )?def \w+|class \w+)\[[^\n(]*\]|type (\w+)(?:\[[^\n=]*\])?)")
 # A folder of the project may share such a name, but an import of it still means the library.
 _LIBRARIES = ("airflow", "pyspark", "pandas", "polars", "sqlalchemy", "duckdb", "cosmos", "datalineage", "dagster")
 
@@ -48,7 +52,10 @@ class Source:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                return ast.parse(self.code).body, None
+                try:
+                    return ast.parse(self.code).body, None
+                except SyntaxError:  # Type parameters came with Python 3.12, and decide nothing here.
+                    return ast.parse(_TYPE_PARAMETERS.sub(r"\1\2\3", self.code)).body, None
         except SyntaxError as error:
             line = self.place(error.lineno or 1, 1).line
             return [], ("it is not Python that this version of Python can parse", line)
@@ -110,7 +117,7 @@ class Files:
         tail = name.replace(".", "/")
         if level:
             return "/".join([*importer.split("/")[:-level], *([tail] if tail else [])])
-        if name.partition(".")[0] in _LIBRARIES and (not self.path_of(tail) or "." not in name):
+        if name.partition(".")[0] in _LIBRARIES and not (name.startswith("airflow.") and self.path_of(tail)):
             return None
         fitting = [
             stem
@@ -175,15 +182,38 @@ class Files:
                 self._documents[path] = Document(path, decode(self.project.snapshot.read(path, MAX_TEXT)))
         return self._documents[path]
 
-    def matching(self, pattern: str, folder: str) -> list[str]:
-        """The files that a glob finds, from the project's folder or the script's."""
-        pattern = re.sub(r"^/(?:app|opt/airflow|usr/local/airflow)/", "", pattern)
-        for start in ("", folder) if pattern.count("*") < 6 else ():
+    def matching(self, pattern: str, folder: str) -> list[str] | None:
+        """What a glob finds, from the project's folder or the script's. None if that is not in the repository."""
+        pattern = re.sub(r"^/(?:app|opt/airflow|usr/local/airflow|home/airflow/gcs)/", "", pattern)
+        fixed = posixpath.dirname(pattern.partition("*")[0])
+        for start in ("", folder, *sorted(self._tops)) if pattern.count("*") < 6 else ():
+            if posixpath.normpath(posixpath.join(start, fixed)) not in self._folders:
+                continue
             glob = re.escape(posixpath.normpath(posixpath.join(start, pattern)))
             fits = re.compile(glob.replace(r"\*\*/", "(?:.*/)?").replace(r"\*", "[^/]*")).fullmatch
-            if found := list(filter(fits, self.project.files)):
+            found = list(filter(fits, [*self.project.files, *self._folders]))
+            if found or pattern.endswith((".sql", ".yml", ".yaml")):  # Data files may only exist at run time.
                 return found
-        return []
+        return None
+
+    @cached_property
+    def _folders(self) -> dict[str, None]:
+        return dict.fromkeys(str(folder) for path in self.project.files for folder in PurePosixPath(path).parents)
+
+    @cached_property
+    def _tops(self) -> list[str]:
+        """The folders that a container may have as its Airflow home."""
+        return [posixpath.dirname(folder) for folder in self._folders if folder.endswith("/dags")]
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        """Airflow's variables, from the files that they are imported from. Production's have the last word."""
+        found: dict[str, Any] = {}
+        paths = (path for path in self.project.files if re.search(r"variables[^/]*\.json$", path))
+        for document in filter(None, map(self.document, sorted(paths, key=lambda path: "prod" in path))):
+            with suppress(ValueError, TypeError, RecursionError):
+                found |= json.loads(document.text)
+        return found
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -12,7 +13,8 @@ from datalineage.models import Location
 from datalineage.sources.locations import FILE
 from datalineage.sources.protocol import Code, Declared, Findings
 from datalineage.sources.python.commands import dbt_selection
-from datalineage.sources.python.recorder import Job, Recorder
+from datalineage.sources.python.evaluator.values import describe
+from datalineage.sources.python.recorder import Job, Recorder, Task
 from datalineage.sources.sql_files import is_migration
 from datalineage.sources.text import Document
 
@@ -35,6 +37,7 @@ def declare_jobs(recorders: Sequence[Recorder], findings: Findings) -> None:
         findings.assets.append(_declared(job, ids, dbt))
         for task in job.tasks:
             task.run.job, task.run.launches = ids[job], bool(task.scripts or task.commands or task.jobs)
+            task.run.steering.update(_orders(task))
             findings.code += [
                 Code(document, job.tool, rules, plan.Script((statement,)), run=task.run)
                 for document, rules, statement in task.statements
@@ -68,6 +71,20 @@ def _names(job: Job) -> Iterator[plan.TableName]:
         yield from (name for name in (target, *getattr(statement, "reads", ())) if name and not name.function)
 
 
+def _orders(task: Task) -> Iterator[str]:
+    """For each table that is written and also used again, what is done to it in turn."""
+    uses: dict[tuple[str, ...], list[str]] = {}
+    for _, _, own in task.statements:
+        for name in own.reads if isinstance(own, plan.Write) and own.target else ():
+            uses.setdefault(name.keys, []).append("read")
+        if target := getattr(own, "target", None):
+            uses.setdefault(target.keys, []).append(getattr(own, "effect", type(own).__name__))
+    for keys, verbs in uses.items():
+        turns = [verb for verb, _ in groupby(verbs)]
+        if len(turns) > 1:
+            yield describe([keys, turns])
+
+
 def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]]) -> list[Job]:
     """A script that only turns its own local files into others is no part of the estate."""
 
@@ -78,7 +95,7 @@ def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]]) -> list[Job
 
     kept = set(filter(matters, jobs))
     paths = {job.place.document.path for job in kept}
-    return [job for job in jobs if job in kept or any(not paths.isdisjoint(task.scripts) for task in job.tasks)]
+    return [job for job in jobs if job in kept or any(path in paths for task in job.tasks for path, _ in task.scripts)]
 
 
 def _settle_files(jobs: list[Job]) -> None:
@@ -108,7 +125,7 @@ def _settle_files(jobs: list[Job]) -> None:
 
 def _declared(job: Job, ids: dict[Job, str], dbt: Sequence[Declared]) -> Declared:
     path = job.place.document.path
-    scripts = {script for task in job.tasks for script in task.scripts}
+    scripts = {script for task in job.tasks for script, _ in task.scripts}
     called = {(own.name, own.place.document.path) for task in job.tasks for own in task.jobs}
     launches = [
         uid
@@ -121,6 +138,7 @@ def _declared(job: Job, ids: dict[Job, str], dbt: Sequence[Declared]) -> Declare
     for command in (command for task in job.tasks for command in task.commands):
         selected, certain = dbt_selection(command, dbt)
         (launches if certain else depends_on).extend(selected)
+    lines = [[task.commands, task.scripts] for task in job.tasks if task.commands or task.scripts]
     return Declared(
         id=ids[job],
         name=f"{job.kind}:{job.name}",
@@ -131,6 +149,7 @@ def _declared(job: Job, ids: dict[Job, str], dbt: Sequence[Declared]) -> Declare
         rules=DIALECTS["ansi"],
         depends_on=list(dict.fromkeys(depends_on)),
         launches=list(dict.fromkeys(launches)),
+        behaviour=describe(lines) if lines else "",
         description=job.description,
         owners=list(dict.fromkeys(map(str, job.owners))),
         tags=list(dict.fromkeys(map(str, job.tags))),

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
-from datalineage.sources.python.airflow.dags import Airflow, Factory, is_operator
+from datalineage.sources.python.airflow.dags import Airflow, is_operator
+from datalineage.sources.python.airflow.objects import Factory
 from datalineage.sources.python.airflow.templates import Template
 from datalineage.sources.python.commands import launch
 from datalineage.sources.python.databases import RUNS, Connection, database_call, rules_of, run_query
@@ -44,6 +45,7 @@ class Library:
         self.sql, self._connections = sql, connections
         self.airflow = Airflow()
         self.tracked: list[Tracked] = []
+        self.assets: set[Function] = set()
         self.decorated: set[Function] = set()
 
     def connection(self, ids: list[Any]) -> Rules | None:
@@ -129,6 +131,7 @@ class Library:
             ("dagster", "prefect", "click", "typer", "celery")
         ):
             self.decorated.add(target)
+            self.assets.update([target] * (decorator.label == "asset"))
             if decorator.label in ("option", "argument") and given.get(None, "default") is not None:
                 flag = max((own for own in given.args if is_known(own)), key=len, default="")
                 target.defaults[flag.lstrip("-").replace("-", "_")] = given.kwargs["default"]

@@ -46,6 +46,8 @@ def without_magics(text: str) -> str:
         start = next((number for number, line in enumerate(magic) if line), 0)
         if magic and magic[start].startswith("%sql"):
             lines = [""] * start + _sql(magic[start][4:], magic[start + 1 :], "spark", "_sqldf")
+        elif magic and magic[start].startswith("%run"):
+            lines[start] = _included(" ".join(magic)[4 + start :])
         code += lines
     return "\n".join(code)
 
@@ -70,11 +72,21 @@ def _sql(first: str, lines: list[str], dialect: str, name: str) -> list[str]:
     return pieces
 
 
+def _included(path: str) -> str:
+    """`%run ./settings` brings in that file's names."""
+    *folders, name = [*path.split(), ""][0].strip("\"'").removesuffix(".py").split("/")
+    parts = [*(own for own in folders if own not in (".", "..")), name]
+    dots = "." * (1 + folders.count(".."))
+    return f"from {dots}{'.'.join(parts)} import *" if all(map(str.isidentifier, parts)) else "pass"
+
+
 def _line(line: str) -> str:
     magic = _LINE_MAGIC.fullmatch(line.removeprefix("%") if line.startswith("%%") else line)
     if magic is None:
         return line
     indent, name, kind, rest = magic.groups()
+    if kind == "run":
+        return indent + _included(rest)
     if kind == "sql" and " " in rest.strip():
         return f"{indent}{name or '_'} = {SQL_MAGIC}('', {rest!r})"
     return f"{indent}{rest.strip() or 'pass'}" if kind == "time" and not name else f"{indent}pass"

@@ -72,6 +72,8 @@ class Statement(Model):
         self.values: dict[Any, Any] = {}
 
     def attribute(self, machine: Machine, name: str) -> Any:
+        if name in ("excluded", "inserted"):
+            return Unknown(name)
         return self if name == "statement" else machine.attribute(self.as_table(machine), name) if name != "c" else self
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from datalineage.engine import plan
-from datalineage.engine.dialects import DIALECTS, Rules
+from datalineage.engine.dialects import DIALECTS, Rules, words
 from datalineage.engine.mentions import unread
 from datalineage.sources.protocol import Run
 from datalineage.sources.python.evaluator.values import HOLE, LimitError, Model, Place, describe
@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
 MAX_STATEMENTS = 5_000
+_STRUCTURAL = words(
+    "inplace axis on how by name path dbtable table query sql url user password con driver chunksize errors colname col"
+)
 BY_HAND = "Check it by hand, or declare what it reads and writes with @track."
 
 
@@ -31,6 +34,7 @@ class Frame:
     """One step of a DataFrame chain, which becomes a CTE of every statement that needs it.
 
     `reads` are the tables that its own query scans. `doubted` names may be columns, though its plan lacks them.
+    It is `fed` if any table or file is behind it.
     """
 
     number: int
@@ -41,6 +45,7 @@ class Frame:
     start: int
     doubted: tuple[plan.Name, ...] = ()
     used: bool = False
+    fed: bool = False
 
     @property
     def ref(self) -> plan.CteRef:
@@ -67,7 +72,7 @@ class Job:
 
 @dataclass(eq=False)
 class Task:
-    """`jobs`, `scripts` and `commands` are the tracked functions, files and dbt command lines that it launches."""
+    """It launches tracked `jobs`, `scripts` with their arguments, and dbt `commands`."""
 
     job: Job
     run: Run
@@ -75,7 +80,7 @@ class Task:
     frames: list[Frame] = field(default_factory=list)
     series: list[Model] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)
-    scripts: list[str] = field(default_factory=list)
+    scripts: list[tuple[str, list[str]]] = field(default_factory=list)
     commands: list[list[str]] = field(default_factory=list)
 
 
@@ -151,6 +156,12 @@ class Recorder:
         if value is not None:
             self.task.run.steering.add(describe(value))
 
+    def steer_options(self, options: Mapping[str, Any]) -> None:
+        """Plain options, such as a separator, which change a result in ways that its plan does not hold."""
+        for name, value in options.items():
+            if isinstance(value, str | int | float) and name.lower() not in _STRUCTURAL:
+                self.steer([name, value])
+
     def spelled(self, text: str) -> str:
         """With each hole as a placeholder. Plans then lack where its value came from, so that is kept aside."""
         self.task.run.steering.update(origin.lower() for _, origin in HOLE.findall(text))
@@ -172,6 +183,7 @@ class Recorder:
         rules = rules or next((parent.rules for parent in parents if parent.rules), None)
         frame = Frame(next(self.numbers), query, reads, parents, rules, self.span(machine, "")[0])
         frame.doubted, self._doubted = tuple(self._doubted), []
+        frame.fed = bool(reads) or any(parent.fed for parent in parents)
         self.frames[frame.number] = frame
         self.task.frames.append(frame)
         return frame

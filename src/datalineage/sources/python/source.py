@@ -40,8 +40,18 @@ def _read(project: Project, findings: Findings) -> None:
     for done, entry in enumerate(entries, 1):
         entry.run()
         project.progress("Reading Python", done, len(entries))
+    launches: dict[str, dict[tuple[str, ...], None]] = {}
+    for task in (task for entry in entries for job in entry.recorder.jobs for task in job.tasks):
+        for path, argv in task.scripts:
+            launches.setdefault(path, {})[tuple(argv)] = None
+    for number, source in enumerate(sources):
+        lines = launches.get(source.document.path, {})
+        if any(lines):  # It is read again, with the arguments that it is really given.
+            entries[number] = Entry(files, source, Library(sql, connections))
+            for line in lines:
+                entries[number].run(list(line))
     entered = {node for entry in entries for node in entry.machine.entered}
-    called = {name for source in sources for name in re.findall(r"(?<!def )\b(\w+)\(", source.code)}
+    called = {name for source in sources for name in re.findall(r"(?<!def )\b(\w++)\(", source.code)}
     for waiting in (called, set[str]()):
         for entry in entries:
             entry.run_uncalled(entered, waiting)

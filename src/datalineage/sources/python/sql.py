@@ -203,7 +203,7 @@ def _embedded(
     machine: Machine, write: plan.Write, views: Mapping[str, Frame], files: Mapping[str, plan.TableName]
 ) -> plan.Write:
     """With its CTEs numbered among the job's frames, and frames and files in place of their names."""
-    frames, reads, places = {}, [], {}
+    frames, reads, places = {}, list[plan.TableName](), {}
     for number, name in enumerate(write.reads):
         key = folded(name.keys[-1]) if not name.function and name.keys[:-1] in ((), ("global_temp",)) else ""
         if key in views:

@@ -1,10 +1,12 @@
-"""DAGs, tasks and their order. A task is evaluated where it is declared, as a run of its own."""
+"""Builds DAGs and their tasks. A task is evaluated where it is declared, as a run of its own."""
 
 from __future__ import annotations
 
-from itertools import islice, pairwise, product
+from collections.abc import Callable
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from datalineage.sources.python.airflow.objects import Asset, Dag, Factory, Running, Step, assets_of, outputs_of
 from datalineage.sources.python.airflow.operators import run_operator
 from datalineage.sources.python.airflow.templates import Variables, render, template_file
 from datalineage.sources.python.commands import launch
@@ -12,206 +14,21 @@ from datalineage.sources.python.databases import Connection, Options, run_query
 from datalineage.sources.python.evaluator.containers import Open
 from datalineage.sources.python.evaluator.objects import Class, Function, Instance, Partial
 from datalineage.sources.python.evaluator.values import (
-    HOLE,
     Call,
     External,
-    Model,
     Unknown,
-    describe,
     is_known,
     leaves,
-    options,
 )
-from datalineage.sources.python.recorder import Job, Task
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
-_MOST_MAPPED = 200
 _TEMPLATE_FILES = (".sql", ".hql", ".sh", ".bash", ".sql.j2", ".sql.jinja", ".sql.jinja2")
 
 
 def is_operator(name: str) -> bool:
     return name.endswith(("Operator", "Sensor", "OperatorAsync", "SensorAsync", "GenericTransfer", "DbtTaskGroup"))
-
-
-class Dag(Model):
-    label = "dag"
-
-    def __init__(self, airflow: Airflow, machine: Machine, call: Call) -> None:
-        self.airflow, self.settings = airflow, call.kwargs
-        name = call.get(0, "dag_id")
-        self.name = HOLE.sub(r"${\1}", name) if isinstance(name, str) else machine.main.source.stem.rpartition("/")[2]
-        self.job = Job(self.name, "dag", machine.main_place, "airflow", imported=machine.importing > 0)
-        self.job.tags += filter(is_known, leaves(call.get(None, "tags")))
-        self.job.description = str(own) if is_known(own := call.get(None, "description")) else ""
-        self.job.waits_for += _assets(call.get(None, "schedule"))
-        self.results: dict[Any, Any] = {}
-        machine.recorder.jobs.append(self.job)
-        airflow.latest = self
-
-    def mapping(self, name: str) -> dict[Any, Any]:
-        return {
-            key: value
-            for own in options(self.settings.get(name))
-            if isinstance(own, dict)
-            for key, value in own.items()
-        }
-
-    def attribute(self, machine: Machine, name: str) -> Any:
-        if name == "task":
-            return External("airflow.decorators.task")
-        return self.name if name == "dag_id" else self.settings.get(name, Unknown(name, name))
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        return Unknown(name, name)
-
-    def enter(self, machine: Machine) -> Any:
-        self.airflow.open.append(self)
-        return self
-
-    def leave(self, machine: Machine) -> None:
-        self.airflow.open.remove(self)
-
-
-class Step(Model):
-    """A task, or a group of them, as `>>` sees it. `output` is what it returns."""
-
-    label = "task"
-
-    def __init__(
-        self, airflow: Airflow, tasks: list[Task], output: Any = None, settings: dict[str, Any] | None = None
-    ) -> None:
-        self.airflow, self.tasks, self.output, self.settings = airflow, tasks, output, settings or {}
-
-    def origin(self) -> str:
-        return describe(self.output)
-
-    def attribute(self, machine: Machine, name: str) -> Any:
-        return self if name == "output" else self.settings.get(name, Unknown(name, name))
-
-    def item(self, machine: Machine, key: Any) -> Any:
-        return Step(self.airflow, self.tasks, machine.item(self.output, key))
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        if name in ("set_downstream", "set_upstream"):
-            self.operate(machine, "RShift" if name == "set_downstream" else "LShift", [self, call.args])
-        return (
-            Step(self.airflow, self.tasks, Unknown(name, self, call.origin()))
-            if name in ("map", "zip", "concat")
-            else self
-        )
-
-    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
-        if not op.endswith("Shift"):
-            return NotImplemented
-        first, then = (_tasks(own) for own in (operands if op == "RShift" else operands[::-1]))
-        machine.step(len(first) * len(then) // 10)
-        for task in then:
-            task.run.after += [own.run for own in first if own is not task]
-        return operands[1] if _tasks(operands[1]) else operands[0]
-
-    def enter(self, machine: Machine) -> Any:
-        self.airflow.groups.append(self)
-        return self
-
-    def leave(self, machine: Machine) -> None:
-        self.airflow.groups.remove(self)
-
-
-def _tasks(value: Any) -> list[Task]:
-    steps = (own.foreign if isinstance(own, Instance) else own for own in leaves(value))
-    return [task for step in steps if isinstance(step, Step) for task in step.tasks]
-
-
-def _outputs(value: Any, depth: int = 0) -> Any:
-    if isinstance(value, list | tuple) and depth < 4 and _tasks(value):
-        return [_outputs(own, depth + 1) for own in value]
-    if isinstance(value, dict) and depth < 4 and _tasks(value):
-        return {key: _outputs(own, depth + 1) for key, own in value.items()}
-    return (Unknown("xcom") if value.output is None else value.output) if isinstance(value, Step) else value
-
-
-class Asset(Model):
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
-
-    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
-        return Asset(_assets(operands))
-
-
-def _assets(value: Any) -> list[str]:
-    return [name for own in leaves(value) if isinstance(own, Asset) for name in own.names]
-
-
-class _Running(Model):
-    """`ti`: what earlier tasks returned or pushed."""
-
-    def __init__(self, dag: Dag) -> None:
-        self.dag = dag
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        if name == "xcom_push":
-            self.dag.results["key", describe(call.get(0, "key"))] = call.get(1, "value")
-        key, task = call.get(None, "key"), call.get(0, "task_ids")
-        wanted = ("key", describe(key)) if key not in (None, "return_value") else str(task).rpartition(".")[2]
-        found = self.dag.results.get(wanted)
-        return Unknown("xcom", task, key) if found is None else found
-
-
-class Factory(Model):
-    """What makes tasks when it is called or expanded: a decorated function, or an operator's `partial`."""
-
-    def __init__(
-        self, airflow: Airflow, kind: str, target: Any, settings: dict[str, Any], given: dict[str, Any] | None = None
-    ) -> None:
-        self.airflow, self.kind, self.target, self.settings, self.given = airflow, kind, target, settings, given or {}
-        self.label = getattr(target, "label", "task")
-
-    def attribute(self, machine: Machine, name: str) -> Any:
-        return self.target if name == "function" else Unknown(name, name)
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        if name in ("override", "partial"):
-            settings, given = (call.kwargs, {}) if name == "override" else ({}, call.kwargs)
-            return Factory(self.airflow, self.kind, self.target, self.settings | settings, self.given | given)
-        if name == "expand_kwargs":
-            rounds = [own if isinstance(own, dict) else Open() for own in machine.items(_outputs(call.get(0)))[0]]
-        else:
-            choices = [machine.items(_outputs(own))[0] or [Unknown(key)] for key, own in call.kwargs.items()]
-            rounds = [dict(zip(call.kwargs, own, strict=True)) for own in islice(product(*choices), _MOST_MAPPED + 1)]
-        if len(rounds) > _MOST_MAPPED:
-            rounds = [{key: Unknown(key) for key in rounds[0]}]
-        steps = [self.call(machine, Call([], dict(own), isinstance(own, Open))) for own in rounds]
-        mapped = Step(self.airflow, _tasks(steps), machine.loosen([_outputs(own) for own in steps]))
-        mapped.operate(machine, "LShift", [mapped, call.values()])
-        return mapped
-
-    def call(self, machine: Machine, call: Call) -> Any:
-        airflow, call = self.airflow, Call(call.args, self.given | call.kwargs, call.spread)
-        if self.kind == "operator":
-            return machine.call(self.target, call)
-        if self.kind == "dag":
-            dag = Dag(airflow, machine, Call([], {"dag_id": self.label} | self.settings)).enter(machine)
-            try:
-                machine.call(self.target, Call(call.args, call.kwargs, spread=True))
-            finally:
-                dag.leave(machine)
-            return dag
-        if self.kind == "task_group":
-            group = Step(airflow, [], None, self.settings).enter(machine)
-            try:
-                group.output = _outputs(machine.call(self.target, call))
-            finally:
-                group.leave(machine)
-            return group
-        settings = {
-            "task_id": self.label,
-            "python_callable": self.target,
-            "op_args": call.args,
-            "op_kwargs": call.kwargs,
-        }
-        return airflow.task(machine, f"@{self.kind}", self.settings | settings)
 
 
 class Airflow:
@@ -223,6 +40,7 @@ class Airflow:
         self.latest: Dag | None = None
         self.context: dict[str, Any] = Open()
         self.uncalled: list[Factory] = []
+        self.steps: list[Step] = []
 
     def call(self, machine: Machine, name: str, call: Call) -> Any:
         module, _, last = name.rpartition(".")
@@ -246,7 +64,7 @@ class Airflow:
         if last in ("Asset", "Dataset", "AssetAlias", "DatasetAlias", "AssetAll", "AssetAny", "AssetOrTimeSchedule"):
             return Asset(
                 [own for own in (call.get(0, "name"), call.get(1, "uri")) if isinstance(own, str)]
-                + _assets(call.values())
+                + assets_of(call.values())
             )
         if last in ("chain", "cross_downstream", "chain_linear"):
             for pair in pairwise(call.args):
@@ -258,7 +76,7 @@ class Airflow:
                 if isinstance(call.get(0), Function)
                 else NotImplemented
             )
-        simple = {
+        simple: dict[str, Callable[[], Any]] = {
             "TaskGroup": lambda: Step(self, [], None, call.kwargs),
             "Param": lambda: Variables().method(machine, "get", Call([None, call.get(0, "default")])),
             "get_current_context": lambda: self.context,
@@ -318,17 +136,18 @@ class Airflow:
         dag, defaults = self._defaults(machine, given)
         settings, task = defaults | given, machine.recorder.new_task(dag.job)
         step = Step(self, [task], None, settings)
+        self.steps.append(step)
         for group in self.groups:
             group.tasks.append(task)
         step.operate(machine, "LShift", [step, [own for key, own in given.items() if key != "task_group"]])
-        owner = settings.get("owner")
+        owner: Any = settings.get("owner")
         dag.job.owners += [own.strip() for own in owner.split(",") if own != "airflow"] if is_known(owner) else []
-        dag.job.announces += _assets(settings.get("outlets"))
+        dag.job.announces += assets_of(settings.get("outlets"))
         dag.job.waits_for += [f"dag:{own}" for own in leaves(settings.get("external_dag_id")) if is_known(own)]
         dag.job.announces += [f"run:{own}" for own in leaves(settings.get("trigger_dag_id")) if is_known(own)]
         layers = (dag.mapping("params"), defaults.get("params"), given.get("params"))
         params = Open({key: value for own in layers if isinstance(own, dict) for key, value in own.items()})
-        names = {"params": params, "var": Variables(), "ti": _Running(dag), "task_instance": _Running(dag), "dag": dag}
+        names = {"params": params, "var": Variables(), "ti": Running(dag), "task_instance": Running(dag), "dag": dag}
         outer, self.context = self.context, Open(dag.mapping("user_defined_macros") | names)
         try:
             with machine.recorder.inside(task), machine.recorder.guarded(machine):
@@ -336,7 +155,7 @@ class Airflow:
                 machine.show(step.output if operator.startswith(("@branch", "@short", "@sensor")) else None)
         finally:
             self.context = outer
-        dag.results[str(settings.get("task_id"))] = step.output
+        dag.results[str(settings.get("task_id"))] = step
         return step
 
     def argument(self, machine: Machine, value: Any, dag: Dag | None) -> Any:
@@ -347,7 +166,7 @@ class Airflow:
             is_file = isinstance(own, str) and own.endswith(_TEMPLATE_FILES) and len(own.split()) == 1
             return template_file(machine, own, folders) if is_file else own
 
-        value = _outputs(value)
+        value = outputs_of(value)
         value = (
             list(map(loaded, value))
             if isinstance(value, list) and all(isinstance(o, str) and o.endswith("ql") for o in value)
@@ -367,7 +186,7 @@ class Airflow:
             run_operator(machine, operator, argument, [own for key, own in settings.items() if key.endswith("conn_id")])
             return Unknown("xcom", operator)
         args, kwargs = (
-            render(machine, _outputs(settings.get(key)), dict(self.context), ()) for key in ("op_args", "op_kwargs")
+            render(machine, outputs_of(settings.get(key)), dict(self.context), ()) for key in ("op_args", "op_kwargs")
         )
         call = Call(
             machine.items(args or [])[0],

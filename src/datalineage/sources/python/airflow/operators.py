@@ -24,9 +24,9 @@ Arguments = Callable[[str], Any]
 
 @dataclass(frozen=True, slots=True)
 class Operator:
-    """Each field is a pattern over the operator's arguments: `{a|b}` is a, or else b, and a part that is not given goes.
+    """Each field is a pattern over the operator's arguments, in which `{a|b}` is a, or else b.
 
-    It reads `sql`, a `table` or a `file`, writes what it read `into` a table or `out` to a file, or `launches` a command.
+    It reads `sql`, a `table` or a `file`, and writes that `into` a table or `out` to a file. Or it `launches` code.
     """
 
     sql: str = ""
@@ -77,7 +77,7 @@ OPERATORS = {
     **_all("Bash", Operator(launches="{bash_command}")),
     **_all("SSH Docker DockerSwarm", Operator(launches="{entrypoint} {command}")),
     **_all("KubernetesPod GKEStartPod EksPod KubernetesJob", Operator(launches="{cmds} {arguments}")),
-    **_all("SparkSubmit", Operator(launches="{application}")),
+    **_all("SparkSubmit", Operator(launches="{application} {application_args}")),
     **_all("Papermill", Operator(launches="{input_nb}")),
     **_all("Livy", Operator(launches="{file}")),
     **_all("GlueJob", Operator(launches="{script_location}")),

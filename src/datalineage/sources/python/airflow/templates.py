@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
 _TAG = re.compile(r"(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", re.S)
-_DEEPEST = 10
+_DEEPEST = 30
 # What Airflow fills in with a date, which can never be a column.
 _DATES = re.compile(
     r"\s*(?:(?:prev_|next_|yesterday_|tomorrow_)?(?:ds|ts)(?:_nodash\w*)?|macros|data_interval_\w+|\w+_date)\b"
@@ -38,13 +39,15 @@ class Variables(Model):
     """`var.value`, `var.json` and the `Variable` class."""
 
     def attribute(self, machine: Machine, name: str) -> Any:
-        return self if name in ("value", "json") else setting(machine, name)
+        return self if name in ("value", "json") else self.item(machine, name)
 
     def item(self, machine: Machine, key: Any) -> Any:
-        return setting(machine, key)
+        return self.method(machine, "get", Call([key]))
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
-        return setting(machine, call.get(0, "key"), call.get(1, "default_var", "default"))
+        key, default = call.get(0, "key"), call.get(1, "default_var", "default")
+        stored = machine.files.variables.get(key) if is_known(key) else None
+        return setting(machine, key, default if stored is None else copy.deepcopy(stored))
 
 
 class Template(Model):

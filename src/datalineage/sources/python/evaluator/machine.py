@@ -59,6 +59,8 @@ class Machine:
         self.stack: list[Function] = []
         self.entered: set[ast.AST] = set()
         self.importing = 0
+        # The arguments that some job launches it with.
+        self.argv: list[str] | None = None
         self.steps = 0
         self.main = self._scope(source, "__main__")
         # The line of the entry point's own file that is being evaluated, and the scope that is innermost.
@@ -106,7 +108,7 @@ class Machine:
     def load(self, stem: str) -> Scope | None:
         if stem not in self._modules:
             source = self.files.module(stem)
-            scope = self._modules[stem] = source and self._scope(source, stem.replace("/", "."))
+            scope = self._modules[stem] = self._scope(source, stem.replace("/", ".")) if source else None
             if scope:
                 place, guards, self.guards = self.place, self.guards, []
                 self.importing += 1

@@ -59,7 +59,7 @@ class Function(Model):
         """Its code, and that of the functions and constants that it names."""
         if not self._origin:
             self._origin = self.label
-            body = self.node.body if isinstance(self.node.body, list) else [self.node.body]
+            body: list[ast.AST] = [*self.node.body] if isinstance(self.node.body, list) else [self.node.body]
             body = [own for own in body if not (isinstance(own, ast.Expr) and isinstance(own.value, ast.Constant))]
             names = sorted({n.id for own in body for n in ast.walk(own) if isinstance(n, ast.Name)})
             found = [next((s.names[name] for s in self.scope.chain() if name in s.names), None) for name in names]

@@ -112,8 +112,8 @@ def _on_text(change: Callable[[str], Any]) -> Callable[[Machine, Call], Any]:
 
 
 def _listing(machine: Machine, pattern: str) -> Any:
-    found = machine.files.matching(pattern, machine.main.source.folder) if is_known(pattern) else []
-    return [f"/app/{path}" for path in found] or Unknown("file", pattern)
+    found = machine.files.matching(pattern, machine.main.source.folder) if is_known(pattern) else None
+    return Unknown("file", pattern) if found is None else [f"/app/{path}" for path in found]
 
 
 def _listdir(machine: Machine, call: Call) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Callable
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import words
@@ -47,7 +48,7 @@ def setting(machine: Machine, name: Any, default: Any = None) -> Any:
     if is_known(name) and name in machine.files.project.settings.placeholders:
         return text(machine.files.project.settings.placeholders[name], machine.place)
     if isinstance(default, str) and default:
-        return text(default, default, assumed=True)
+        return text(default, default, machine.place, assumed=True)
     if isinstance(default, list | dict) and default:
         return machine.loosen(default)
     return Unknown(name if isinstance(name, str) else "setting", name, default)
@@ -60,19 +61,33 @@ class _Parser(Model):
 
     def __init__(self) -> None:
         self._defaults: dict[str, Any] = {}
+        self._given: dict[str, Any] = {}
+        self._positional = 0
 
     def attribute(self, machine: Machine, name: str) -> Any:
-        return setting(machine, name, self._defaults.get(name))
+        return self._given[name] if name in self._given else setting(machine, name, self._defaults.get(name))
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         flags = sorted((own for own in call.args if is_known(own)), key=lambda own: not own.startswith("--"))
         if name == "add_argument" and flags:
-            self._defaults[str(call.get(None, "dest") or flags[0].lstrip("-").replace("-", "_"))] = call.get(
-                None, "default"
-            )
+            dest = str(call.get(None, "dest") or flags[0].lstrip("-").replace("-", "_"))
+            self._defaults[dest] = call.get(None, "default")
+            if values := self._launched_with(machine.argv or [], flags):
+                plain = not call.kwargs.keys() & {"type", "action"}
+                self._given[dest] = (
+                    Unknown(dest, values) if not plain else values if "nargs" in call.kwargs else values[0]
+                )
         elif name == "set_defaults":
             self._defaults |= call.kwargs
         return (self, Unknown("args")) if name == "parse_known_args" else self
+
+    def _launched_with(self, argv: list[str], flags: list[str]) -> list[str]:
+        parts = [part for word in argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        start = next((number + 1 for number, part in enumerate(parts) if part in flags), len(parts))
+        if not flags[0].startswith("-"):
+            start, self._positional = self._positional, self._positional + 1
+            parts = list(takewhile(lambda part: not part.startswith("-"), parts))
+        return list(takewhile(lambda part: not part.startswith("-"), parts[start:]))
 
 
 class _Template(Model):
@@ -206,6 +221,10 @@ def _environment(machine: Machine, call: Call) -> Any:
     return setting(machine, call.get(0, "key"), call.get(1, "default"))
 
 
+def _argument(machine: Machine, call: Call) -> Any:
+    return machine.item(["", *machine.argv], call.get(0)) if machine.argv else Unknown("argv", call.args)
+
+
 def _field(machine: Machine, call: Call) -> Any:
     factory = call.get(None, "default_factory")
     return machine.call(factory, Call()) if factory else call.get(0, "default", default=Unknown("value"))
@@ -244,7 +263,7 @@ _FUNCTIONS: dict[str, _Handler] = {
     "functools.reduce": _reduce,
     "functools.partial": lambda machine, call: Partial(call.get(0), Call(call.args[1:], call.kwargs)),
     "typing.cast": lambda machine, call: call.get(1),
-    "sys.argv.__getitem__": lambda machine, call: Unknown("argv", call.args),
+    "sys.argv.__getitem__": _argument,
     "argparse.ArgumentParser": lambda machine, call: _Parser(),
     "string.Template": lambda machine, call: (
         _Template(concatenated(machine, call.args[:1])) if isinstance(call.get(0), str) else Unknown("template")

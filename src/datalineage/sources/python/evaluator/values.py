@@ -35,7 +35,7 @@ class Place:
 
 
 class Text(str):
-    """A string with the `places` that it was put together from. An `assumed` one is a default that may be overridden."""
+    """A string with the `places` that it was made from. An `assumed` one is a default that may be overridden."""
 
     places: tuple[Place, ...] = ()
     assumed = False

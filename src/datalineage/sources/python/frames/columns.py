@@ -135,6 +135,13 @@ class ColumnName(Model):
 
     label = "column"
 
+    def attribute(self, machine: Machine, name: str) -> Any:
+        return self if name == "name" else super().attribute(machine, name)
+
+    def item(self, machine: Machine, key: Any) -> Any:
+        """As an entry of a cursor's description, it starts with the name."""
+        return self if key == 0 else super().item(machine, key)
+
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         return self if name in ("lower", "upper", "strip") else machine.unknown_call(self, name, call)
 

@@ -32,6 +32,7 @@ _ML_LIBRARIES = (
     "statsmodels",
     "pyspark.ml",
 )
+_PLOT_COLUMNS = ("x", "y", "hue", "row", "col", "size", "style", "facet_row", "facet_col", "values", "names")
 _COLUMN_OPTIONS = ("inputCol", "inputCols", "labelCol", "weightCol", "userCol", "itemCol", "ratingCol")
 
 
@@ -44,9 +45,18 @@ def frame_call(machine: Machine, name: str, call: Call) -> Any:
     if last == "train_test_split":
         parts = [own.limit(machine, call.kwargs) if isinstance(own, Table) else own for own in call.args]
         return [own for part in parts for own in (part, part)]
+    if package in ("seaborn", "plotly", "matplotlib"):
+        return _plotted(machine, call)
     if package in ("numpy", "math", "scipy") or (name.startswith(_ML_LIBRARIES) and last not in _LEARNS):
         return _computed(machine, name, call)
     return NotImplemented
+
+
+def _plotted(machine: Machine, call: Call) -> Any:
+    names = [own for own in leaves([call.kwargs.get(key) for key in _PLOT_COLUMNS]) if is_known(own)]
+    for own in call.values():
+        machine.show(own.project(machine, columns(machine, names)) if isinstance(own, Table) and names else own)
+    return Unknown("plot")
 
 
 def _computed(machine: Machine, name: str, call: Call) -> Any:
@@ -114,6 +124,7 @@ def _local(machine: Machine, library: str, module: str, last: str, call: Call) -
 
 
 def _read(machine: Machine, library: str, function: str, source: Any, call: Call) -> Any:
+    machine.recorder.steer_options(call.kwargs)
     names = call.get(None, "columns", "usecols")
     if function == "read_sql_table" or (function in _QUERIES and is_known(source) and re.fullmatch(r"[\w.-]+", source)):
         table = storage.read_table(

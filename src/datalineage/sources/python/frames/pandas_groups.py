@@ -51,6 +51,7 @@ class Grouped(Model):
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         table, keys, first = self.table, columns(machine, self.keys), call.get(0, "func")
+        machine.recorder.steer_options(call.kwargs)
         if name in _KEEP_ROWS and (self.chosen is not None or name in ("cumcount", "ngroup")):
             return applied(machine, "over", [self._series(machine, [self.chosen, self.keys]), name, call.values()])
         if name in ("head", "tail", "nth"):
@@ -84,8 +85,11 @@ class Grouped(Model):
                 machine, exclude=tuple(k.expr for k in keys if isinstance(k.expr, plan.Ref)), lenient=True
             )
             values = [applied(machine, "first", [Column(machine, others.expr), how])]
-        result: Any = table.group(machine, keys, values)
-        result.index = () if self.as_index is False else tuple(own.name for own in keys if own.name)
+        # A key that is also summarised is both the index and a column, and its name means the column.
+        labels = {own.name for own in values}
+        shown = [own for own in keys if own.name not in labels]
+        result: Any = table.project(machine, [*shown, *values], group=table.exprs(machine, keys))
+        result.index = () if self.as_index is False else tuple(own.name for own in shown if own.name)
         is_series = len(values) == 1 and result.index and (name == "size" or is_known(self.chosen)) and not call.kwargs
         result.only = values[0].name if is_series else None
         return result

@@ -121,12 +121,24 @@ class Rows(_View):
     def attribute(self, machine: Machine, name: str) -> Any:
         if name in ("rowcount", "total_rows"):
             return self.count(machine)
-        return machine.loosen([(ColumnName(), *[None] * 6)]) if name == "description" else Unknown(name, name)
+        return machine.loosen([ColumnName()]) if name == "description" else Unknown(name, name)
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name in CONVERSIONS:
             return self.table.convert(machine, CONVERSIONS[name])
-        if name in ("fetchall", "fetchmany", "all", "result", "mappings", "unique", "tuples", "close", "collect"):
+        if name in (
+            "fetchall",
+            "fetchmany",
+            "all",
+            "result",
+            "mappings",
+            "unique",
+            "tuples",
+            "close",
+            "collect",
+            "getresult",
+            "dictresult",
+        ):
             return self
         if name in ("fetchone", "first", "one", "one_or_none"):
             return self.element(machine)

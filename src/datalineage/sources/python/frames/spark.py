@@ -13,6 +13,7 @@ from datalineage.sources.python.evaluator.values import Call, Model, Unknown, de
 from datalineage.sources.python.frames import rows
 from datalineage.sources.python.frames.columns import Column, applied, column, columns, dynamic, steering
 from datalineage.sources.python.frames.rows import Names, Row, Rows
+from datalineage.sources.python.frames.spark_io import Writer
 from datalineage.sources.python.frames.storage import from_data
 from datalineage.sources.python.frames.table import Method, Table, join_kind
 
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
 # In these functions every string names a column. In others only the first argument does, unless it is listed below.
 _ALL_COLUMNS = words(
     "concat coalesce greatest least array struct create_map hash xxhash64 countDistinct count_distinct corr covar_pop "
-    "covar_samp datediff date_diff months_between nanvl nvl nvl2 ifnull nullif pow power atan2 hypot arrays_zip map_concat "
+    "covar_samp datediff date_diff months_between nanvl nvl nvl2 ifnull nullif pow power atan2 hypot arrays_zip "
     "array_union array_except array_intersect arrays_overlap map_from_arrays max_by min_by levenshtein make_date "
+    "map_concat "
     "date_add date_sub add_months try_divide try_add grouping_id pmod"
 )
 _FROM_SECOND = words("concat_ws format_string date_trunc locate")
@@ -181,9 +183,13 @@ def _head(machine: Machine, table: Table, call: Call) -> Any:
     return Rows(first) if call.values() else Row(first)
 
 
-def _writer(machine: Machine, table: Table, call: Call) -> Any:
-    from datalineage.sources.python.frames.spark_io import Writer
+def _rdd(machine: Machine, table: Table, call: Call) -> Any:
+    result = table.opaque(machine, "it leaves the DataFrame API, where we do not follow columns")
+    result.is_rdd = True
+    return result
 
+
+def _writer(machine: Machine, table: Table, call: Call) -> Any:
     return Writer(table, {"dbtable": call.args[0]} if call.args else {})
 
 
@@ -245,7 +251,7 @@ class SparkTable(Table, library="spark"):
             "columns": lambda m, t, c: Names(t),
             "schema dtypes sparkSession isStreaming": lambda m, t, c: Unknown("spark_schema"),
             "na": lambda m, t, c: _Missing(t),
-            "rdd stat": lambda m, t, c: t.opaque(m, "it leaves the DataFrame API, where we do not follow columns"),
+            "rdd stat": _rdd,
         }
     )
 

@@ -93,6 +93,7 @@ class Reader(Model):
         elif name not in _FORMATS:
             self.settings = settings
             return self
+        machine.recorder.steer_options(settings | {"reads": name})
         query, table = settings.get("query"), settings.get("dbtable", settings.get("table"))
         paths = call.args if name in ("parquet", "orc") else call.get(0, default=settings.get("path"))
         if "bigquery" in str(settings.get("format")) and name == "load":
@@ -174,7 +175,7 @@ class Writer(Model):
             return self
         path = call.get(0, default=settings.get("path"))
         table = table or (path if "bigquery" in str(settings.get("format")) else None)
-        machine.recorder.steer([mode, settings.get("replacewhere")] if "replacewhere" in settings else None)
+        machine.recorder.steer_options(settings | {"writes": name})
         if table is None:
             storage.save_file(machine, self.table, path)
         else:

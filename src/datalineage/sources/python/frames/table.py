@@ -47,6 +47,9 @@ class Table(Model):
     # Whether a dot in a name goes on into a struct, or follows an alias.
     dotted = False
     library = ""
+    is_rdd = False
+    # The frame, if it is the result of a step that we could not follow.
+    lost: Frame | None = None
 
     def __init_subclass__(cls, library: str = "") -> None:
         KINDS[library], cls.library = cls, library
@@ -59,10 +62,13 @@ class Table(Model):
         self.suffixes: tuple[str, ...] = ()
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
-        handler = self.methods.get(name)
+        if name not in ("assign", "with_columns", "select", "agg"):  # Their keywords are columns.
+            machine.recorder.steer_options(call.kwargs)
+        handler = self.methods.get(name) if self.frame is not self.lost or not self.is_rdd else None
         result = handler(machine, self, call) if handler else NotImplemented
         if result is NotImplemented:
             result = self.opaque(machine, f"it calls {name}() on a frame in a way that we do not follow", name, call)
+            result.is_rdd = self.is_rdd and name != "toDF"
         if call.kwargs.get("inplace") is True and isinstance(result, Table):
             return self.become(machine, result)
         return result
@@ -92,6 +98,9 @@ class Table(Model):
         machine.recorder.result(machine, plan.Select(self.frame.ref, (self.star(machine),)))
 
     def escape(self, machine: Machine, into: str) -> None:
+        if self.frame is self.lost:
+            self.show(machine)
+            return
         doubt = dynamic(machine, f"a frame is handed to {into}, which we cannot read", into)
         machine.recorder.result(machine, plan.Select(self.frame.ref, (plan.Item(doubt, plan.Name("", "")),)))
 
@@ -257,14 +266,26 @@ class Table(Model):
         values = [own.values() if isinstance(own, Call) else own for own in causes]
         inputs = [own for own in leaves(values) if isinstance(own, Column | Table | Function | Partial)]
         doubt = dynamic(machine, reason, [own.origin() if isinstance(own, Call) else own for own in causes])
+        tables = [self, *(own for own in inputs if isinstance(own, Table))]
+        # One gap is enough for a chain, and rows that no table feeds need none.
+        covered = all(own.frame is own.lost or not own.frame.fed for own in tables)
         others = [
             plan.Subquery(plan.Select(own.frame.ref, (plan.Item(doubt, plan.Name("", "")),)))
             if isinstance(own, Table)
             else self.expr(machine, own)
             for own in inputs
         ]
-        unknown = self.star(machine, of=plan.Call("unknown", (doubt, *others)))
-        return self.select(machine, [self.star(machine), unknown] if keep else [unknown])
+        args: tuple[plan.Expr, ...] = (
+            self.star(machine).expr,
+            *(expression(machine, own) for own in tables[1:]),
+            plan.Constant(doubt.text),
+        )
+        if not covered or any(isinstance(own, Column) for own in inputs):
+            args = (doubt, *others)
+        unknown = self.star(machine, of=plan.Call("unknown", args))
+        table = self.select(machine, [self.star(machine), unknown] if keep else [unknown])
+        table.lost = None if keep else table.frame
+        return table
 
     def group(self, machine: Machine, keys: Sequence[Column], values: Sequence[Column]) -> Self:
         return self.project(machine, [*keys, *values], group=tuple(self.expr(machine, own) for own in keys))
@@ -272,7 +293,7 @@ class Table(Model):
     def union(
         self, machine: Machine, others: Sequence[Table], names: Any, op: Any = "union", distinct: bool = False
     ) -> Self:
-        branches = tuple(own.frame.ref for own in (self, *others))
+        branches = (self.frame.ref, *(own.frame.ref for own in others))
         start = machine.recorder.span(machine, "")[0]
         return self.derive(machine, plan.SetOp(op, branches, (start,) * len(branches), distinct, names))
 
@@ -292,7 +313,8 @@ class Table(Model):
         given = [own for own in leaves(on) if own is not None]
         using = tuple(new_name(machine, own) for own in given if is_known(own))
         conditions = [expression(machine, column(machine, own)) for own in given if not is_known(own)]
-        for side, names in zip((self, other), pairs or (), strict=False):
+        sides: list[Table] = [self, other]
+        for side, names in zip(sides, pairs or (), strict=False):
             conditions.append(
                 plan.Call("keys", tuple(expression(machine, side.key(machine, own)) for own in leaves(names)))
             )

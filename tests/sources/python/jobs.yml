@@ -1,0 +1,351 @@
+# Each case also has raw.orders (id, status, amount, note) and raw.people (id, name). Under `drop`, a column of
+# raw.orders, or of the table that it names, has every asset that is not safe.
+
+constants from a sibling module, format and percent:
+  files:
+    lib/names.py: |
+      class Tables:
+          orders = "{}.{t}".format("raw", t="orders")
+    job.py: |
+      import psycopg2
+      from lib.names import Tables
+      psycopg2.connect("").cursor().execute("select %s from %s where status = %%s" % ("amount", Tables.orders), [1])
+  drop: {amount: {job:job: breaking}, status: {job:job: breaking}, note: {}}
+
+both sides of a condition that is decided at run time:
+  files:
+    job.py: |
+      import os, sqlite3
+      sql = "select id from raw.orders"
+      if os.getenv("MODE", "all") == "paid":
+          sql += " where status = 'paid'"
+      else:
+          sql += " where amount > 0"
+      sqlite3.connect("x").execute(sql)
+  drop: {amount: {job:job: breaking}, status: {job:job: breaking}, note: {}}
+
+a counter in a loop does not decide a condition:
+  files:
+    job.py: |
+      import sqlite3, sys
+      seen, count = [], 0
+      for line in sys.stdin:
+          if count > 3:
+              sqlite3.connect("x").execute("select amount from raw.orders")
+          count += 1
+          seen.append(line)
+      if len(seen) > 5:
+          sqlite3.connect("x").execute("select status from raw.orders")
+  drop: {amount: {job:job: breaking}, status: {job:job: breaking}, note: {}}
+
+a branch that constants rule out is not run:
+  files:
+    job.py: |
+      import sqlite3
+      def load(full=False):
+          sqlite3.connect("x").execute("select note from raw.orders" if full else "select id from raw.orders")
+      load()
+  drop: {id: {job:job: breaking}, note: {}}
+
+a partly known name matches by its known part:
+  files:
+    job.py: |
+      import os
+      from google.cloud import bigquery
+      bigquery.Client().query(f"select amount from `{os.environ['DATASET']}.orders`")
+  drop: {amount: {job:job: breaking}, note: {}}
+
+an unknown clause taints only the table that it is on:
+  files:
+    job.py: |
+      import sqlite3, sys
+      sqlite3.connect("x").execute(f"select id from raw.orders {sys.argv[1]}")
+  drop: {note: {job:job: unknown}, raw.people.name: {}}
+
+an unknown method taints only its frame:
+  files:
+    job.py: |
+      import pandas as pd
+      pd.read_sql("select id, amount from raw.orders", con).frobnicate().to_sql("x", con, "mart")
+      print(pd.read_sql("select * from raw.people", con)["id"])
+  drop: {note: {}, raw.people.name: {}}
+  logic: {amount: {job:job: unknown, mart.x: unknown}}
+
+a frame that escapes:
+  files:
+    job.py: |
+      import pandas as pd, vendor
+      vendor.upload(pd.read_sql("select * from raw.orders", con))
+  drop: {note: {job:job: unknown}, raw.people.name: {}}
+
+a function that nothing calls:
+  files:
+    assets.py: |
+      from dagster import asset
+      @asset
+      def totals(database):
+          with database.get_connection() as conn:
+              conn.execute("create table mart.totals as select sum(amount) as n from raw.orders")
+      def run(cursor, sql):
+          cursor.execute(sql)
+  drop: {amount: {job:assets: breaking, mart.totals: breaking}, note: {}}
+
+one writer's failure is not another's:
+  files:
+    ddl.sql: create table mart.all (id int, amount int)
+    a.py: |
+      import duckdb
+      duckdb.execute("insert into mart.all (id, amount) select id, amount from raw.orders")
+    b.py: |
+      import duckdb
+      duckdb.execute("insert into mart.all (id) select id from raw.people")
+  drop:
+    amount: {job:a: breaking, mart.all: breaking}
+    mart.all.amount: {job:a: breaking, mart.all: breaking}
+
+what a broken script would have written is below it:
+  files:
+    job.py: |
+      import pandas as pd
+      orders = pd.read_sql("select * from raw.orders", con)
+      assert orders["amount"].min() > 0
+      orders[["id"]].to_sql("ids", con, schema="mart")
+  drop: {amount: {job:job: breaking, mart.ids: indirect}, note: {}}
+
+two results with one name:
+  files:
+    job.py: |
+      print(cur.execute("select id from raw.people").fetchall())
+      print(cur.execute("select p.id, o.id from raw.people p, raw.orders o").fetchall())
+  logic: {id: {job:job: indirect}}
+
+only the tasks after a broken one are held up:
+  files:
+    dags/d.py: |
+      from airflow import DAG
+      from airflow.utils.task_group import TaskGroup
+      from airflow.providers.postgres.operators.postgres import PostgresOperator as Op
+      dag = DAG("d")
+      with TaskGroup("g", dag=dag) as first:
+          Op(task_id="a", sql="create table mart.a as select amount from raw.orders", dag=dag)
+      second = Op(task_id="b", sql="create table mart.b as select name from raw.people", dag=dag)
+      Op(task_id="c", sql="create table mart.c as select id from raw.people", dag=dag)
+      first >> second
+  drop: {amount: {dag:d: breaking, mart.a: breaking, mart.b: indirect}}
+
+templates with loops, conditions and variables:
+  files:
+    airflow_variables.json: '{"schema": "raw"}'
+    dags/sql/q.sql: |
+      select {% for c in params.columns %}{{ c }}{% if not loop.last %}, {% endif %}{% endfor %}
+      from {{ var.value.schema }}.orders
+      {% if dag_run.conf.get('paid') %} where status = 'paid' {% endif %}
+    dags/d.py: |
+      from airflow.sdk import DAG
+      from airflow.providers.snowflake.operators.snowflake import SnowflakeOperator
+      with DAG("d"):
+          SnowflakeOperator(task_id="q", sql="sql/q.sql", params={"columns": ["id", "amount"]})
+  drop: {amount: {dag:d: breaking}, status: {dag:d: breaking}, note: {}}
+
+a frame goes from task to task:
+  files:
+    dags/d.py: |
+      from airflow.decorators import dag, task
+      from airflow.providers.postgres.hooks.postgres import PostgresHook
+      @task
+      def pull():
+          return PostgresHook().get_pandas_df("select * from raw.orders")
+      @task
+      def total(orders):
+          print(orders["amount"].sum())
+      @dag
+      def d():
+          total(pull())
+      d()
+  drop: {amount: {dag:d: breaking}, note: {}}
+
+a task's result that no task takes:
+  files:
+    dags/d.py: |
+      from airflow.decorators import dag, task
+      import pandas as pd
+      @dag()
+      def d():
+          @task
+          def pull():
+              orders = pd.read_sql("select * from raw.orders", con)
+              print(len(orders))
+              return orders
+          pull()
+      d()
+  drop: {note: {dag:d: indirect}}
+
+assets, triggers and sensors put one DAG below another:
+  files:
+    dags/d.py: |
+      from airflow.sdk import DAG, Asset
+      from airflow.operators.all import *
+      from airflow.operators.sql import SQLCheckOperator, TriggerDagRunOperator, ExternalTaskSensor
+      with DAG("first"):
+          SQLCheckOperator(task_id="a", sql="select amount from raw.orders", outlets=[Asset("s3://x")])
+          TriggerDagRunOperator(task_id="b", trigger_dag_id="triggered")
+      DAG("scheduled", schedule=[Asset("s3://x")])
+      DAG("triggered")
+      DAG("apart")
+      with DAG("waiting"):
+          ExternalTaskSensor(task_id="w", external_dag_id="first")
+  drop: {amount: {dag:first: breaking, dag:scheduled: indirect, dag:triggered: indirect, dag:waiting: indirect}}
+
+launches of dbt, a module and a SQL file:
+  files:
+    shop/dbt_project.yml: "name: shop"
+    shop/models/paid.sql: "{{ config(tags=['money']) }} select amount from raw.orders"
+    shop/models/notes.sql: select note from raw.orders
+    etl/status.py: "import duckdb\nduckdb.sql('select status from raw.orders')"
+    sql/ids.sql: select id from raw.orders
+    dags/d.py: |
+      from airflow import DAG
+      from airflow.operators.bash import BashOperator, KubernetesPodOperator
+      from cosmos import DbtDag, ProjectConfig, RenderConfig
+      with DAG("shell"):
+          BashOperator(task_id="a", bash_command="cd /x && dbt run -s tag:money; psql -f /opt/airflow/sql/ids.sql")
+      with DAG("pod"):
+          KubernetesPodOperator(task_id="a", cmds=["python"], arguments=["-m", "etl.status"])
+      DbtDag(dag_id="cosmos", project_config=ProjectConfig("/x/shop"), render_config=RenderConfig(select=["notes"]))
+  drop:
+    amount: {paid: breaking, dag:shell: breaking}
+    note: {notes: breaking, dag:cosmos: breaking}
+    status: {job:etl/status: breaking, dag:pod: breaking}
+    id: {dag:shell: breaking}
+
+a dbt Python model:
+  dialect: snowflake
+  files:
+    dbt_project.yml: "name: shop"
+    models/base.sql: select * from raw.orders
+    models/big.py: |
+      def model(dbt, session):
+          dbt.config(materialized="table")
+          orders = dbt.ref("base").to_pandas()
+          return orders[orders["amount"] > 9][["id", "status"]]
+    models/ids.sql: select id from {{ ref('big') }}
+  drop:
+    amount: {base: indirect, big: breaking, ids: indirect}
+    note: {base: indirect}
+
+files match through partitions and an unknown root:
+  files:
+    write.py: |
+      import sys
+      spark.table("raw.orders").write.parquet(f"{sys.argv[1]}/silver/orders/dt={sys.argv[2]}")
+    read.py: |
+      import pandas as pd
+      print(pd.read_parquet("s3://lake/silver/orders/*.parquet")["amount"])
+  drop:
+    amount: {job:write: indirect, "${}/silver/orders": indirect, job:read: breaking}
+
+a Delta merge:
+  dialect: databricks
+  files:
+    job.py: |
+      from delta.tables import DeltaTable
+      new = spark.table("raw.orders").alias("n")
+      DeltaTable.forName(spark, "raw.people").alias("p").merge(new, "p.id = n.id").whenMatchedUpdate(
+          set={"name": "n.note"}
+      ).execute()
+  drop: {note: {job:job: breaking, raw.people: breaking}, amount: {}}
+
+a Databricks notebook:
+  files:
+    names.py: "# Databricks notebook source\nTABLE = 'raw.orders'"
+    book.py: |
+      # Databricks notebook source
+      # MAGIC %run ./names
+
+      # COMMAND ----------
+      # MAGIC %sql
+      # MAGIC select status from raw.orders
+
+      # COMMAND ----------
+      display(spark.table(TABLE).select("amount"))
+  drop: {amount: {job:book: breaking}, status: {job:book: breaking}, note: {}}
+
+SQLAlchemy's statements:
+  files:
+    job.py: |
+      import sqlalchemy as sa
+      people = sa.Table("people", sa.MetaData(schema="raw"), sa.Column("id"), sa.Column("name"))
+      orders = sa.table("orders", sa.column("id"), sa.column("amount"), sa.column("note"), schema="raw")
+      with sa.create_engine("postgresql://db").begin() as conn:
+          conn.execute(sa.select(orders.c.id).where(orders.c.amount > 1)).all()
+          conn.execute(sa.update(people).values(name="x"))
+  drop:
+    amount: {job:job: breaking, raw.people: indirect}
+    note: {}
+    raw.people.name: {job:job: breaking, raw.people: breaking}
+
+track with columns, and without:
+  files:
+    job.py: |
+      import crm
+      from datalineage import track
+      @track(reads={"raw.orders": ["amount"]}, writes=["crm.totals"])
+      def totals():
+          crm.sync()
+      @track(reads=["raw.people"])
+      async def mail():
+          crm.mail()
+      @track(reads=["raw.orders"])
+      def readable(cursor):
+          cursor.execute("select status from raw.orders")
+  drop:
+    amount: {job:totals: breaking, crm.totals: breaking}
+    status: {job:readable: breaking}
+    note: {}
+    raw.people.name: {job:mail: unknown}
+
+a team's own functions, and an alias:
+  files:
+    datalineage.toml: |
+      aliases = { "legacy.*" = "raw.*" }
+      [functions]
+      "acme.fetch" = { reads = "table" }
+      "acme.store" = { writes = ["to", 1] }
+    job.py: |
+      from acme import fetch, store
+      store(fetch("legacy.orders")[["amount"]], to="mart.amounts")
+  drop: {amount: {job:job: breaking, mart.amounts: breaking}, note: {}}
+
+code that does not parse:
+  files:
+    old.py: |
+      print "starting"
+      cursor.execute("select id from raw.orders")
+  drop: {note: {job:old: unknown}, raw.people.name: {}}
+
+a frame goes from one Dagster asset to the next:
+  files:
+    assets.py: |
+      import dagster as dg, pandas as pd
+      @dg.asset
+      def totals(orders):
+          return orders[["amount"]]
+      @dg.asset(group_name="raw")
+      def orders():
+          return pd.read_sql("select * from raw.orders", con)
+  drop: {amount: {job:assets: breaking}, note: {}}
+
+a script takes the arguments that it is launched with:
+  files:
+    jobs/copy.py: |
+      import argparse
+      parser = argparse.ArgumentParser()
+      parser.add_argument("--table", default="raw.people")
+      def first[T](items: list[T]) -> T: return items[0]
+      spark.table(first([parser.parse_args().table])).select("id").show()
+    dags/d.py: |
+      from airflow import DAG
+      from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator as Submit
+      with DAG("d"):
+          Submit(task_id="a", application="/opt/jobs/copy.py", application_args=["--table", "raw.orders"])
+  drop: {id: {job:jobs/copy: breaking, dag:d: breaking}, raw.people.id: {}}

@@ -169,7 +169,7 @@ class _Player:
             self.probes = [draft]
             return
         if write.target is None:
-            if not self.own and all(name.function and not name.in_from for name in write.reads):
+            if not (self.own or self.code.run) and all(name.function and not name.in_from for name in write.reads):
                 return  # `select 1`, or a call for its side effect
             draft = self.result()
             write = replace(write, effect=self.code.effect) if self.own else write

@@ -349,3 +349,42 @@ a script takes the arguments that it is launched with:
       with DAG("d"):
           Submit(task_id="a", application="/opt/jobs/copy.py", application_args=["--table", "raw.orders"])
   drop: {id: {job:jobs/copy: breaking, dag:d: breaking}, raw.people.id: {}}
+
+rows as dictionaries, named tuples and executors:
+  files:
+    job.py: |
+      import psycopg2
+      from collections import namedtuple
+      from concurrent.futures import ThreadPoolExecutor
+      Check = namedtuple("Check", "table column")
+      def run(check):
+          cur = psycopg2.connect("").cursor()
+          cur.execute(f"select * from {check.table}")
+          for row in cur:
+              print(dict(zip([d[0] for d in cur.description], row))[check.column])
+      with ThreadPoolExecutor() as pool:
+          pool.map(run, [Check("raw.orders", "amount")])
+  drop: {amount: {job:job: breaking}, note: {}}
+
+a method that checks what another has set:
+  files:
+    job.py: |
+      class Report:
+          def __init__(self):
+              self.cursor = None
+          def build(self):
+              if self.cursor is None:
+                  return
+              self.cursor.execute("select amount from raw.orders")
+  drop: {amount: {job:job: breaking}, note: {}}
+
+an operator that we have not met, and a file that is only partly run:
+  files:
+    dags/q.sql: select 1 from raw.orders where id > 0; create table mart.notes as select note, note as again from raw.orders
+    dags/d.py: |
+      from airflow import DAG
+      from vendor import ReportOperator
+      with DAG("d"):
+          ReportOperator(task_id="a", report="select amount from raw.orders", doc="select status from raw.orders")
+          ReportOperator(task_id="b", sql=open("q.sql").read().split(";")[0])
+  drop: {amount: {dag:d: breaking}, status: {}, note: {mart.notes: breaking}}

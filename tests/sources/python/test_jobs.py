@@ -1,5 +1,6 @@
 """Scripts and DAGs, each with its verdicts."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -192,3 +193,11 @@ def test_an_edit_to_what_a_job_does_is_never_no_change(shop, old, new):
     assert old in job
     report = shop.review({"job.py": [job, job.replace(old, new)]})
     assert report.changes or report.all_affected
+
+
+def test_a_secret_is_not_in_a_reviews_excerpts(shop):
+    job = "import duckdb\nAPI_KEY = 'hunter2'\n"
+    job += "duckdb.sql(f\"create table m as select hash(id, '{API_KEY}') as h from raw.orders\")"
+    (change,) = shop.review({"job.py": [job, job.replace("hash(id", "hash(note")]}).changes
+    assert "hash(note" in str(asdict(change))
+    assert "hunter2" not in str(asdict(change))

@@ -12,8 +12,8 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import folded
 from datalineage.graph.nodes import Node, Step
 from datalineage.impact.review.pairing import Pairing
-from datalineage.impact.review.texts import Part, Text, Texts, tokens_of
 from datalineage.impact.review.steering import edited_steering
+from datalineage.impact.review.texts import Part, Text, Texts, tokens_of
 from datalineage.models import Gap
 
 # Beyond this many statements, any change of order in a script is a doubt for all of it.

@@ -102,7 +102,11 @@ class Entry:
                 elif owner is None:
                     machine.show(machine.call(function, Call(spread=True)))
                 else:
-                    machine.show(machine.method(owner.build(machine, Call(spread=True)), name, Call(spread=True)))
+                    instance = owner.build(machine, Call(spread=True))
+                    for key, own in instance.attributes.items():  # Other methods may have run first.
+                        instance.attributes[key] = Unknown(key, key) if isinstance(own, int | None) else own
+                        machine.loosen(own)
+                    machine.show(machine.method(instance, name, Call(spread=True)))
         self.recorder.speculating = False
         entered |= machine.entered
 

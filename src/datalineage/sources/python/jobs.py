@@ -18,6 +18,8 @@ from datalineage.sources.python.recorder import Job, Recorder, Task
 from datalineage.sources.sql_files import is_migration
 from datalineage.sources.text import Document
 
+_MOST = 0.6
+
 
 def declare_jobs(recorders: Sequence[Recorder], findings: Findings) -> None:
     jobs = list(_distinct(recorders))
@@ -38,12 +40,17 @@ def declare_jobs(recorders: Sequence[Recorder], findings: Findings) -> None:
         for task in job.tasks:
             task.run.job, task.run.launches = ids[job], bool(task.scripts or task.commands or task.jobs)
             task.run.steering.update(_orders(task))
+            if task.commands or task.scripts:  # What it launches, and how, is among its results.
+                query = plan.Select(None, (), where=plan.Constant(describe([task.commands, task.scripts])))
+                start = _Start(job.place.document.path, job.place.line)
+                task.statements.append((start, DIALECTS["ansi"], plan.Write("result", None, query, (), 0, 0)))
             findings.code += [
                 Code(document, job.tool, rules, plan.Script((statement,)), run=task.run)
                 for document, rules, statement in task.statements
             ]
-            # Its SQL has now been read with the values that it is run with.
-            findings.claimed.update(path for path in task.run.files if not is_migration(path))
+            # A file has now been read with the values that it is run with, unless only a part of it is run.
+            whole = (own.path for own, size in task.characters.items() if size > _MOST * len(own.text))
+            findings.claimed.update(path for path in whole if not is_migration(path))
     for recorder in recorders:  # What the top of a DAG's file decides holds for all of its tasks.
         for task in (task for job in recorder.jobs for task in job.tasks):
             task.run.steering |= recorder.main.run.steering
@@ -138,7 +145,6 @@ def _declared(job: Job, ids: dict[Job, str], dbt: Sequence[Declared]) -> Declare
     for command in (command for task in job.tasks for command in task.commands):
         selected, certain = dbt_selection(command, dbt)
         (launches if certain else depends_on).extend(selected)
-    lines = [[task.commands, task.scripts] for task in job.tasks if task.commands or task.scripts]
     return Declared(
         id=ids[job],
         name=f"{job.kind}:{job.name}",
@@ -149,7 +155,6 @@ def _declared(job: Job, ids: dict[Job, str], dbt: Sequence[Declared]) -> Declare
         rules=DIALECTS["ansi"],
         depends_on=list(dict.fromkeys(depends_on)),
         launches=list(dict.fromkeys(launches)),
-        behaviour=describe(lines) if lines else "",
         description=job.description,
         owners=list(dict.fromkeys(map(str, job.owners))),
         tags=list(dict.fromkeys(map(str, job.tags))),

@@ -77,7 +77,7 @@ class Library:
         first = call.get(0, "sql", "query", "statement")
         if name == SQL_MAGIC.strip("_"):
             return run_query(machine, "spark" if first == "spark" else "pandas", call.get(1), find_dialect(first))
-        if name in _LOGS or name in ("display", "displayHTML"):
+        if name in _LOGS or name in ("display", "displayHTML", "writerow", "writerows"):
             machine.show(call.values())
             return None
         for answer in (self.taught, learned, session_call):
@@ -112,7 +112,7 @@ class Library:
             return connection.method(machine, name, call)
         if isinstance(owner, Unknown) and owner.stand_in and name.startswith("fetch"):
             return owner.stand_in.method(machine, name, call)
-        given = [own for own in call.values() if looks_like_sql(own, surely=True)]
+        given = [own for own in leaves(call.values()) if looks_like_sql(own, surely=True)]
         if given and not _TEXTUAL.fullmatch(name) and not _TEXTUAL.fullmatch(owner.label):
             machine.escape([own for own in call.values() if own is not given[0]], f"{name}()")
             machine.show([run_query(machine, "pandas", own, None) for own in given[1:]])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -79,6 +80,8 @@ class Task:
     statements: list[tuple[Document, Rules, plan.Statement]] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     series: list[Model] = field(default_factory=list)
+    # How much SQL it has run from each file.
+    characters: Counter[Document] = field(default_factory=Counter)
     jobs: list[Job] = field(default_factory=list)
     scripts: list[tuple[str, list[str]]] = field(default_factory=list)
     commands: list[list[str]] = field(default_factory=list)
@@ -128,10 +131,6 @@ class Recorder:
                 reason = str(error) if isinstance(error, LimitError) else "it is nested too deeply"
             else:
                 reason = f"evaluating it failed ({type(error).__name__}), which is a bug of ours"
-            import os
-            import traceback
-
-            os.environ.get("PYDEBUG") and traceback.print_exc(-4)  # DEBUG
             documents = dict.fromkeys([machine.main.source.document, machine.place.document])
             self.gap(machine.place, "limit", reason, BY_HAND, "\n".join(own.text for own in documents))
             del machine.stack[depth:], machine.guards[guards:]

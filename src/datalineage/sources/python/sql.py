@@ -105,7 +105,9 @@ class Sql:
         recorder.site(machine.place, not is_open and not any(isinstance(own, plan.Unread) for own in statements))
         recorder.steer([" ".join(part.lower().split()) for part in _UNPLANNED.findall(text)] or None)
         places = getattr(source, "places", ())
-        recorder.task.run.files.update(place.document.path for place in places)
+        for document in {place.document for place in places}:
+            recorder.task.run.files.add(document.path)
+            recorder.task.characters[document] += len(text)
         offset = recorder.sheet.add(text, places, machine.place)
         result = None
         for statement in statements:

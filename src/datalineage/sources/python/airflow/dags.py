@@ -183,7 +183,7 @@ class Airflow:
 
         target = settings.get("python_callable")
         if target is None:
-            run_operator(machine, operator, argument, [own for key, own in settings.items() if key.endswith("conn_id")])
+            run_operator(machine, operator, argument, settings)
             return Unknown("xcom", operator)
         args, kwargs = (
             render(machine, outputs_of(settings.get(key)), dict(self.context), ()) for key in ("op_args", "op_kwargs")

@@ -104,7 +104,8 @@ def _filled(machine: Machine, pattern: str, argument: Arguments) -> Any:
     return concatenated(machine, [own for own in parts if own is not None])
 
 
-def run_operator(machine: Machine, name: str, argument: Arguments, connections: list[Any]) -> None:
+def run_operator(machine: Machine, name: str, argument: Arguments, settings: dict[str, Any]) -> None:
+    connections = [own for key, own in settings.items() if key.endswith("conn_id")]
     short = name.removesuffix("Operator").removesuffix("Sensor").removesuffix("Async")
     source = short.partition("To")[0] if short != "GenericTransfer" else ""
     rules = rules_of(source) or machine.library.connection(connections)
@@ -117,12 +118,17 @@ def run_operator(machine: Machine, name: str, argument: Arguments, connections: 
     elif short in OPERATORS:
         _described(machine, OPERATORS[short], argument, rules)
     else:  # One that we have not met still shows what it does by what it is given.
-        for key in ("sql", "query", "hql"):
-            if looks_like_sql(argument(key)):
+        for key in (key for key in settings if not key.startswith(("doc", "description"))):
+            if _may_be_sql(settings[key]) and looks_like_sql(next(leaves(argument(key))), surely="ql" not in key):
                 run_query(machine, "polars", argument(key), rules)
         launch(machine, [argument(key) for key in ("bash_command", "command", "cmds", "arguments", "application")])
     if rows := argument("preoperator"):
         run_query(machine, "polars", rows, rules)
+
+
+def _may_be_sql(value: Any) -> bool:
+    first = next(leaves(value), None)
+    return not isinstance(value, dict) and isinstance(first, str) and (first.endswith("ql") or looks_like_sql(first))
 
 
 def _described(machine: Machine, operator: Operator, argument: Arguments, rules: Rules | None) -> None:

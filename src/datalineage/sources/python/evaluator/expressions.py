@@ -11,7 +11,17 @@ from datalineage.sources.python.evaluator.containers import Open, is_exact, key_
 from datalineage.sources.python.evaluator.objects import Definition, Function, Instance, Scope, Super
 from datalineage.sources.python.evaluator.operators import operate, truth
 from datalineage.sources.python.evaluator.strings import concatenated
-from datalineage.sources.python.evaluator.values import Call, External, Model, OneOf, Place, Unknown, options, text
+from datalineage.sources.python.evaluator.values import (
+    Call,
+    External,
+    Model,
+    OneOf,
+    Place,
+    Unknown,
+    options,
+    text,
+    unless_secret,
+)
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -43,7 +53,7 @@ def evaluate(machine: Machine, scope: Scope, node: ast.expr) -> Any:
         case ast.Subscript():
             owner, key = of(node.value), of(node.slice)
             machine.place = place_of(scope, node)
-            return machine.item(owner, key)
+            return unless_secret(key, machine.item(owner, key))
         case ast.JoinedStr():
             return concatenated(machine, [text("", place_of(scope, node)), *map(of, node.values)])
         case ast.FormattedValue():
@@ -133,6 +143,7 @@ def define(machine: Machine, scope: Scope, node: Definition) -> Function:
 def assign(machine: Machine, scope: Scope, target: ast.expr, value: Any) -> None:
     match target:
         case ast.Name(id=name):
+            value = unless_secret(name, value)
             if isinstance(value, Unknown) and value.label in ("value", "item", "result", "get", "getOrCreate"):
                 value.label = name
             if name in scope.shared:
@@ -144,7 +155,7 @@ def assign(machine: Machine, scope: Scope, target: ast.expr, value: Any) -> None
         case ast.Attribute():
             for owner in options(evaluate(machine, scope, target.value)):
                 if isinstance(owner, Model):
-                    owner.set_attribute(machine, target.attr, value)
+                    owner.set_attribute(machine, target.attr, unless_secret(target.attr, value))
         case ast.Subscript():
             owner, key = evaluate(machine, scope, target.value), evaluate(machine, scope, target.slice)
             machine.set_item(owner, key, value)
@@ -187,7 +198,7 @@ def arguments(machine: Machine, scope: Scope, node: ast.Call) -> Call:
     for keyword in node.keywords:
         value = evaluate(machine, scope, keyword.value)
         if keyword.arg:
-            call.kwargs[keyword.arg] = value
+            call.kwargs[keyword.arg] = unless_secret(keyword.arg, value)
             continue
         for own in options(value):
             named = {key: entry for key, entry in own.items() if isinstance(key, str)} if isinstance(own, dict) else {}

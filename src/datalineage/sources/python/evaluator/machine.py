@@ -150,6 +150,8 @@ class Machine:
             return value.method(self, name, call)
         if isinstance(value, str):
             return string_method(self, value, name, call)
+        if value is None:  # Something that we did not see has filled it in.
+            return self.unknown_call(Unknown("value"), name, call)
         return containers.method(self, value, name, call)
 
     def call(self, callee: Any, call: Call) -> Any:

@@ -70,6 +70,17 @@ class Function(Model):
     def call(self, machine: Machine, call: Call) -> Any:
         return machine.invoke(self, call)
 
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        """The ways in which Prefect and Celery call a task."""
+        args = [own.value if isinstance(own, Future) else own for own in call.args]
+        kwargs = {key: own.value if isinstance(own, Future) else own for key, own in call.kwargs.items()}
+        if name == "map":
+            return machine.library_call(External("builtins.map"), Call([Partial(self, Call([], kwargs)), *args]))
+        if name in ("submit", "delay", "fn"):
+            result = machine.invoke(self, Call(args, kwargs, call.spread))
+            return result if name == "fn" else Future(result)
+        return self if name == "with_options" else machine.unknown_call(self, name, call)
+
     def escape(self, machine: Machine, into: str) -> None:
         machine.call_back(self)
 
@@ -194,7 +205,12 @@ class Instance(Model):
         return self.method(machine, "__call__", call)
 
     def item(self, machine: Machine, key: Any) -> Any:
+        if isinstance(key, int) and 0 <= key < len(self.cls.fields):  # a named tuple
+            return self.attribute(machine, self.cls.fields[key])
         return self.method(machine, "__getitem__", Call([key]))
+
+    def unpack(self, machine: Machine, count: int) -> list[Any]:
+        return [self.item(machine, number) for number in range(count)]
 
     def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
         return self.foreign.operate(machine, op, operands) if self.foreign else NotImplemented
@@ -256,3 +272,20 @@ class Generated(Model):
 
     def escape(self, machine: Machine, into: str) -> None:
         machine.escape(self.items, into)
+
+
+class Future(Model):
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def origin(self) -> str:
+        return describe(self.value)
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        return self.value if name == "result" else Unknown(name, self)
+
+    def show(self, machine: Machine) -> None:
+        machine.show(self.value)
+
+    def escape(self, machine: Machine, into: str) -> None:
+        machine.escape(self.value, into)

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from datalineage.engine.dialects import words
 from datalineage.sources.python.evaluator import paths
 from datalineage.sources.python.evaluator.containers import Open, is_exact, is_plain, like, sized, update
-from datalineage.sources.python.evaluator.objects import Function, Instance, Partial
+from datalineage.sources.python.evaluator.objects import Class, Function, Future, Instance, Partial
 from datalineage.sources.python.evaluator.operators import operate
 from datalineage.sources.python.evaluator.strings import concatenated
-from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known, text
+from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known, text, unless_secret
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -24,6 +24,7 @@ _Handler = Callable[["Machine", Call], Any]
 # They use their arguments whole, and name no column of them.
 _SHOWS = words("print repr int float bool round sum min max abs any all format hash dumps dump pprint display tabulate")
 _IGNORES = words("isinstance type hasattr id callable issubclass")
+_POOLS = ("concurrent.futures.ThreadPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "multiprocessing.Pool")
 _LONGEST_RANGE = 50
 _OPERATORS = {"and_": "BitAnd", "or_": "BitOr", "add": "Add", "mul": "Mult"}
 
@@ -48,7 +49,7 @@ def setting(machine: Machine, name: Any, default: Any = None) -> Any:
     if is_known(name) and name in machine.files.project.settings.placeholders:
         return text(machine.files.project.settings.placeholders[name], machine.place)
     if isinstance(default, str) and default:
-        return text(default, default, machine.place, assumed=True)
+        return unless_secret(name, text(default, default, machine.place, assumed=True))
     if isinstance(default, list | dict) and default:
         return machine.loosen(default)
     return Unknown(name if isinstance(name, str) else "setting", name, default)
@@ -88,6 +89,15 @@ class _Parser(Model):
             start, self._positional = self._positional, self._positional + 1
             parts = list(takewhile(lambda part: not part.startswith("-"), parts))
         return list(takewhile(lambda part: not part.startswith("-"), parts[start:]))
+
+
+class _Pool(Model):
+    """An executor, which runs what it is given on the spot."""
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name == "submit":
+            return Future(machine.call(call.get(0), Call(call.args[1:], call.kwargs)))
+        return _map(machine, call) if name in ("map", "imap") else machine.unknown_call(self, name, call)
 
 
 class _Template(Model):
@@ -130,6 +140,8 @@ def _set(machine: Machine, call: Call) -> Any:
 
 
 def _dict(machine: Machine, call: Call) -> Any:
+    if len(call.values()) == 1 and hasattr(call.get(0), "by_name"):
+        return call.args[0]
     result: dict[Any, Any] = Open() if call.spread else {}
     for other in (*call.args, call.kwargs):
         update(machine, result, other)
@@ -137,6 +149,12 @@ def _dict(machine: Machine, call: Call) -> Any:
 
 
 def _zip(machine: Machine, call: Call) -> Any:
+    if (
+        len(call.args) == 2
+        and hasattr(call.args[1], "by_name")
+        and (row := call.args[1].by_name(machine, call.args[0]))
+    ):
+        return row
     sides = [machine.items(own) for own in call.args]
     if all(exact for _, exact in sides):
         return list(zip(*(items for items, _ in sides), strict=False))
@@ -225,6 +243,12 @@ def _argument(machine: Machine, call: Call) -> Any:
     return machine.item(["", *machine.argv], call.get(0)) if machine.argv else Unknown("argv", call.args)
 
 
+def _named_tuple(machine: Machine, call: Call) -> Any:
+    given = call.get(1, "field_names")
+    fields = given.replace(",", " ").split() if isinstance(given, str) else machine.items(given)[0]
+    return Class(str(call.get(0)), [], {}, fields) if all(map(is_known, fields)) else Unknown("class")
+
+
 def _field(machine: Machine, call: Call) -> Any:
     factory = call.get(None, "default_factory")
     return machine.call(factory, Call()) if factory else call.get(0, "default", default=Unknown("value"))
@@ -246,6 +270,8 @@ _FUNCTIONS: dict[str, _Handler] = {
     **dict.fromkeys(("os.getenv", "os.environ.get", "os.environ.__getitem__", "decouple.config"), _environment),
     **dict.fromkeys(("dataclasses.field", "pydantic.Field"), _field),
     **dict.fromkeys(("exec", "eval"), _hidden),
+    **dict.fromkeys(_POOLS, lambda machine, call: _Pool()),
+    "collections.namedtuple": _named_tuple,
     "sorted": _sorted,
     "reversed": lambda machine, call: like(machine, call.get(0), machine.items(call.get(0))[0][::-1]),
     "next": lambda machine, call: machine.either([*machine.items(call.get(0))[0], *call.args[1:]]),

@@ -19,6 +19,9 @@ MAX_OPTIONS = 16
 
 # Stands inside a string for a part that is not known: its label, and its origin.
 HOLE = re.compile("\ue000(\\w*)\ue001(\\w*)\ue002")
+_SECRET_NAME = re.compile(
+    r"(?i)(?:passw(?:or)?d|pwd|secret|token|credentials?|(?:api|access|secret|private)_?key(?:_id)?)$"
+)
 
 
 class LimitError(Exception):
@@ -222,6 +225,19 @@ class Bound(Model):
 
     def call(self, machine: Machine, call: Call) -> Any:
         return machine.method(self.owner, self.label, call)
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        """It was a property after all, as in `df.plot.bar()`."""
+        return machine.method(self.call(machine, Call()), name, call)
+
+    def escape(self, machine: Machine, into: str) -> None:
+        machine.escape(self.owner, into)
+
+
+def unless_secret(name: Any, value: Any) -> Any:
+    """A string that is kept under a secret's name is never looked into, so it cannot reach a report."""
+    is_secret = isinstance(value, str) and isinstance(name, str) and _SECRET_NAME.search(name)
+    return Unknown(name, value) if is_secret and value.lower() not in name.lower() and " " not in value else value
 
 
 def options(value: Any) -> list[Any]:

@@ -146,6 +146,7 @@ class PolarsTable(Table, library="polars"):
             "sum mean min max describe": lambda m, t, c: t.blended(m, "summary", [], "aggregate"),
             "lazy collect clone rechunk cache": lambda m, t, c: t,
             "pipe": rows.piped,
+            "sql": rows.through_sql(0),
             "get_column": lambda m, t, c: t.series(m, c.get(0, "name")),
             "to_series item": lambda m, t, c: Row(t).item(m, c.args[-1] if c.args else 0),
             "iter_rows rows to_dicts": lambda m, t, c: Rows(t),

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from datalineage.engine import plan
+from datalineage.engine.dialects import DIALECTS
+from datalineage.sources.python.evaluator.strings import concatenated
 from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known
 from datalineage.sources.python.frames.columns import Cell, Column, ColumnName, expression
-from datalineage.sources.python.frames.storage import save_file, save_table
+from datalineage.sources.python.frames.storage import save_file, save_table, tables
 from datalineage.sources.python.frames.table import Method, Table
 
 if TYPE_CHECKING:
@@ -88,6 +90,12 @@ class Row(_View):
             return self.table.has(machine, operands[0])
         return NotImplemented
 
+    def by_name(self, machine: Machine, names: Any) -> Row | None:
+        """As in `dict(zip(names, row))`."""
+        given = machine.items(names)[0]
+        is_named = all(is_known(own) or isinstance(own, ColumnName) for own in given)
+        return Row(self.table.relabel(machine, names)) if is_named else None
+
     def exists(self, machine: Machine) -> None:
         self.table.count(machine).show(machine)
 
@@ -144,7 +152,8 @@ class Rows(_View):
             return self.element(machine)
         if name in ("scalar", "scalar_one", "scalar_one_or_none", "scalars"):
             return Row(self.table).item(machine, 0)
-        return Names(self.table) if name == "keys" else self.table.method(machine, name, call)
+        result = Names(self.table) if name == "keys" else self.table.method(machine, name, call)
+        return Rows(result) if isinstance(result, Relation) else result
 
 
 class Names(Model):
@@ -219,6 +228,22 @@ SHARED: dict[str, Method] = {
 }
 
 
+def through_sql(*words: str | int) -> Method:
+    """A method whose arguments, given here by position, are pieces of a query of the frame."""
+
+    def handler(machine: Machine, table: Table, call: Call) -> Any:
+        if not call.args or not all(isinstance(own, str) for own in call.args):
+            return NotImplemented
+        parts = [own if isinstance(own, str) else call.get(own, default="all") for own in words]
+        if len(call.args) > sum(isinstance(own, int) for own in words):
+            parts[words.index(0)] = machine.method(", ", "join", Call([call.args]))
+        views = machine.recorder.views | {"self": table.frame}
+        found = machine.library.sql.run(machine, concatenated(machine, parts), DIALECTS["duckdb"], views)
+        return tables(machine, table.library, found)
+
+    return handler
+
+
 class Relation(Table, library="relation"):
     """The result of a query, which can be turned into any library's frame, or written to a file."""
 
@@ -230,6 +255,10 @@ class Relation(Table, library="relation"):
             "create to_table": lambda m, t, c: save_table(m, t, c.get(0, "table_name"), "replace"),
             "insert_into": lambda m, t, c: save_table(m, t, c.get(0, "table_name"), "position"),
             "fetchall fetchmany": lambda m, t, c: Rows(t),
+            "filter": through_sql("select * from self where ", 0),
+            "project select": through_sql("select ", 0, " from self"),
+            "aggregate": through_sql("select ", 0, " from self group by ", 1),
+            "order": through_sql("select * from self order by ", 0),
             "limit": limited,
             "show": shown,
         }

@@ -60,6 +60,7 @@ class Table(Model):
         self.aliases: dict[str, Frame] = {}
         self.sides: tuple[plan.Joined, dict[int, str]] | None = None
         self.suffixes: tuple[str, ...] = ()
+        self.dropped: tuple[Frame, Self, Any] | None = None
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name not in ("assign", "with_columns", "select", "agg"):  # Their keywords are columns.
@@ -196,11 +197,15 @@ class Table(Model):
         return self.select(machine, where=all_of(self.expr(machine, own) for own in conditions))
 
     def drop(self, machine: Machine, names: Any, strict: bool) -> Self:
+        if self.dropped and self.dropped[0] is self.frame:  # Both drops need to see the sides of the join.
+            self.frame.used = True
+            return self.dropped[1].drop(machine, [self.dropped[2], names], strict)
         found = self.exprs(machine, names)
         refs = tuple(own for own in found if isinstance(own, plan.Ref))
         # A column of an earlier frame goes by its name, unless a join has left two of that name.
         others = [own for own in found if not isinstance(own, plan.Ref | plan.Star)]
         table = self.select(machine, [self.star(machine, exclude=refs, lenient=not strict)], mentions=tuple(others))
+        table.dropped = (table.frame, self, names) if self.sides and not strict else None
         earlier = [own.name for own in leaves(names) if isinstance(own, Column) and own.owner]
         if others and earlier and not self.aliases.get(""):
             return table.drop(machine, earlier, strict=False)

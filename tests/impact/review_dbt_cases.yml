@@ -248,6 +248,13 @@ python model edited:
   files:
     models/a.py: ["def model(dbt, session):\n    return dbt.ref('stg')", "def model(dbt, session):\n    return dbt.ref('stg').limit(1)"]
     models/b.sql: select id from {{ ref('a') }}
+  changes: [change the rows of a]
+  affected: {b: indirect}
+
+python model that cannot be followed edited:
+  files:
+    models/a.py: ["def model(dbt, session):\n    return f(dbt.ref('stg'))", "def model(dbt, session):\n    return f(dbt.ref('stg'), 1)"]
+    models/b.sql: select id from {{ ref('a') }}
   affected: {a: unknown, b: unknown}
 
 yaml that does not parse:

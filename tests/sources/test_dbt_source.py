@@ -267,8 +267,8 @@ metrics:
     assert shop.drop("raw.events.at") == {"freshness_raw.events": "breaking"}
 
 
-def test_a_python_model_is_a_gap_with_edges(shop):
-    shop.file("models/py.py", "def model(dbt, session):\n    dbt.config(alias='scores')\n    return dbt.ref('orders')")
+def test_a_python_model_that_cannot_be_followed_is_a_gap_with_edges(shop):
+    shop.file("models/py.py", "def model(dbt, session):\n  dbt.config(alias='scores')\n  return f(dbt.ref('orders'))")
     shop.models(m="select score from {{ ref('py') }}")
     assert (shop.drop("orders.note"), shop.drop("scores.score")) == (
         {"py": "unknown", "m": "unknown"},

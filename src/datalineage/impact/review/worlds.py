@@ -144,7 +144,7 @@ class Worlds:
             return outcome
         problems = (*bound.problems(), *outcome.errors)
         # A frame that now goes through a step that we cannot follow has not lost its columns.
-        lost = not before.schema.rests and bound.schema.rests
+        lost = not before.schema.rests and bool(bound.schema.rests)
         lost = lost and any(step.code.run and problem.kind == "dynamic" for step, problem in problems)
         if lost or is_blind(node) or any(problem.kind in ("table", "fault", "failure") for _, problem in problems):
             if outcome.errors or outcome.doubts or self.gaps.get(node):  # We cannot tell what it now returns.

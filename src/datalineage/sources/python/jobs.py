@@ -49,7 +49,9 @@ def declare_jobs(recorders: Sequence[Recorder], findings: Findings) -> None:
                 for document, rules, statement in task.statements
             ]
             # A file has now been read with the values that it is run with, unless only a part of it is run.
-            whole = (own.path for own, size in task.characters.items() if size > _MOST * len(own.text))
+            whole = (
+                own.path for own, size in task.characters.items() if size > _MOST * len(own.text) or "{%" in own.text
+            )
             findings.claimed.update(path for path in whole if not is_migration(path))
     for recorder in recorders:  # What the top of a DAG's file decides holds for all of its tasks.
         for task in (task for job in recorder.jobs for task in job.tasks):

@@ -271,7 +271,7 @@ class Table(Model):
         values = [own.values() if isinstance(own, Call) else own for own in causes]
         inputs = [own for own in leaves(values) if isinstance(own, Column | Table | Function | Partial)]
         doubt = dynamic(machine, reason, [own.origin() if isinstance(own, Call) else own for own in causes])
-        tables = [self, *(own for own in inputs if isinstance(own, Table))]
+        tables: list[Table] = [self, *(own for own in inputs if isinstance(own, Table))]
         # One gap is enough for a chain, and rows that no table feeds need none.
         covered = all(own.frame is own.lost or not own.frame.fed for own in tables)
         others = [

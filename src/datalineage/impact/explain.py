@@ -84,6 +84,12 @@ def _break(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> 
         places = [step.code.document.locate(*problem.span) for step, problem in finding.errors]
         reason = "other code still writes it" if node is gone else f"it depends on {gone.name}, which is gone"
         return Explanation("missing table", reason, _ordered(places) or [node.location])
+    for launched in node.launches:
+        theirs = judgement.findings.get(launched)
+        if theirs and finding.errors and finding.errors[0] in theirs.errors and not launched.launches:
+            cause = _break(graph, judgement, launched, theirs)
+            reason = f"it launches {launched.name}, which breaks: {cause.reason}"
+            return Explanation(f"launches {launched.name}", reason, cause.evidence, cause.columns)
     uses: dict[tuple[Step, Span], list[Use]] = {}
     for use in graph.uses(node, judgement.before):
         uses.setdefault((use.step, use.flow.span), []).append(use)

@@ -385,6 +385,14 @@ an operator that we have not met, and a file that is only partly run:
       from airflow import DAG
       from vendor import ReportOperator
       with DAG("d"):
-          ReportOperator(task_id="a", report="select amount from raw.orders", doc="select status from raw.orders")
+          ReportOperator(task_id="a", view={"q": "select amount from raw.orders"}, doc="select status from raw.orders")
           ReportOperator(task_id="b", sql=open("q.sql").read().split(";")[0])
   drop: {amount: {dag:d: breaking}, status: {}, note: {mart.notes: breaking}}
+
+a table whose columns are listed at run time stays open:
+  files:
+    job.py: |
+      import duckdb, sys
+      duckdb.sql(f"create table ext.t (id int, {', '.join(f'{c} text' for c in sys.argv)})")
+    reader.sql: create table mart.r as select colour from ext.t
+  drop: {ext.t.colour: {mart.r: breaking}, ext.t.id: {}}

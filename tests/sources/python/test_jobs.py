@@ -201,3 +201,8 @@ def test_a_secret_is_not_in_a_reviews_excerpts(shop):
     (change,) = shop.review({"job.py": [job, job.replace("hash(id", "hash(note")]}).changes
     assert "hash(note" in str(asdict(change))
     assert "hunter2" not in str(asdict(change))
+
+
+def test_a_dag_says_which_launch_breaks_it(shop):
+    shop.edit({"job.py": JOB, "d.py": "from airflow import BashOperator\nBashOperator(bash_command='python job.py')"})
+    assert item(shop.impact("raw.orders.amount"), "dag:d").reason.lower().startswith("it launches job:job")

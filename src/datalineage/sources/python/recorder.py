@@ -178,6 +178,7 @@ class Recorder:
         self, machine: Machine, query: plan.Query, reads: tuple[plan.TableName, ...] = (), rules: Rules | None = None
     ) -> Frame:
         machine.step(20)
+        query = _opened(query)
         parents = self._parents(query)
         rules = rules or next((parent.rules for parent in parents if parent.rules), None)
         frame = Frame(next(self.numbers), query, reads, parents, rules, self.span(machine, "")[0])
@@ -196,6 +197,7 @@ class Recorder:
 
     def emit(self, machine: Machine, write: plan.Write, rules: Rules | None = None, also: Iterable[Frame] = ()) -> None:
         """A statement, with all the frames that it is made from."""
+        write = replace(write, query=_opened(write.query)) if write.effect == "define" else write
         frames = _lineage([*self._parents(write.query), *also])
         machine.step(3 * len(frames))
         reads, ctes = list(write.reads), []
@@ -261,6 +263,21 @@ class Recorder:
     def hidden_code(self, machine: Machine, code: Any) -> None:
         if isinstance(code, str):
             self.gap(machine.place, "dynamic", "it runs Python that is held in a string", BY_HAND, self.spelled(code))
+
+
+def _opened(query: plan.Query) -> plan.Query:
+    """A column whose name is not known may have any, and may be several."""
+    if isinstance(query, plan.With):
+        return replace(query, body=_opened(query.body))
+    if not isinstance(query, plan.Select):
+        return query
+
+    def opened(item: plan.Item) -> plan.Item:
+        if item.name is None or "${" not in item.name.text:
+            return item
+        return plan.Item(plan.Star(item.name.start, item.name.end, of=plan.Call("named", (item.expr,))))
+
+    return replace(query, items=tuple(map(opened, query.items)))
 
 
 def _lineage(frames: list[Frame]) -> list[Frame]:

@@ -118,17 +118,17 @@ def run_operator(machine: Machine, name: str, argument: Arguments, settings: dic
     elif short in OPERATORS:
         _described(machine, OPERATORS[short], argument, rules)
     else:  # One that we have not met still shows what it does by what it is given.
-        for key in (key for key in settings if not key.startswith(("doc", "description"))):
-            if _may_be_sql(settings[key]) and looks_like_sql(next(leaves(argument(key))), surely="ql" not in key):
-                run_query(machine, "polars", argument(key), rules)
+        for key, given in settings.items():
+            if not key.startswith(("doc", "description", "default_args", "params")) and _may_be_sql(given):
+                for sql in (own for own in leaves(argument(key)) if looks_like_sql(own, surely="ql" not in key)):
+                    run_query(machine, "polars", sql, rules)
         launch(machine, [argument(key) for key in ("bash_command", "command", "cmds", "arguments", "application")])
     if rows := argument("preoperator"):
         run_query(machine, "polars", rows, rules)
 
 
 def _may_be_sql(value: Any) -> bool:
-    first = next(leaves(value), None)
-    return not isinstance(value, dict) and isinstance(first, str) and (first.endswith("ql") or looks_like_sql(first))
+    return any(isinstance(own, str) and (own.endswith("ql") or looks_like_sql(own)) for own in leaves(value))
 
 
 def _described(machine: Machine, operator: Operator, argument: Arguments, rules: Rules | None) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
+from datalineage.engine.dialects import find_dialect
 from datalineage.sources.protocol import Declared
-from datalineage.sources.python.databases import rules_of
 from datalineage.sources.python.evaluator.strings import as_text
 from datalineage.sources.python.evaluator.values import Place, leaves, text
 from datalineage.sources.python.sql import looks_like_sql
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(&&|\|\||[;|\n])|([^\s;|&"']+)""")
 _CLIENTS = {"psql": "postgres", "bq": "bigquery", "snowsql": "snowflake", "beeline": "hive", "sqlcmd": "tsql"}
 _KINDS = {"run": ("model",), "test": ("test",), "seed": ("seed",), "snapshot": ("snapshot",)}
+_LAUNCH_NOTHING = frozenset(("echo", "cp", "mv", "rm", "ls", "chmod", "cd", "git", "mkdir", "export", "pip"))
 _BUILT = ("model", "test", "seed", "snapshot")
 _TERM = re.compile(r"(@|\d*\+)?(.*?)(\+\d*)?")
 
@@ -28,24 +29,25 @@ def launch(machine: Machine, command: Any, depth: int = 0) -> None:
     parts = [as_text(machine, own) for own in leaves(command) if own is not None]
     line = " ".join(f'"{own}"' if looks_like_sql(own, surely=True) and '"' not in own else own for own in parts)
     words: list[str] = []
+    origin = text("", *parts)
     for found in _WORD.finditer(re.sub(r"(?m)^\s*#.*$", "", line.replace("\\\n", " ")) + "\n"):
         if found[3]:
             _simple(machine, words, depth)
             words = []
         else:
-            words.append(text(found[1] or found[2] or found[4] or "", *parts))
+            words.append(text(found[1] or found[2] or found[4] or "", origin))
 
 
 def _simple(machine: Machine, words: list[str], depth: int) -> None:
     task, folder = machine.recorder.task, machine.main.source.folder
-    programs = [posixpath.basename(word) for word in words]
-    if not words or programs[0] in ("echo", "cp", "mv", "rm", "ls", "chmod"):
+    if not words or words[0] in _LAUNCH_NOTHING:
         return
+    programs = [posixpath.basename(word) for word in words]
     verb = next((n for n, word in enumerate(words) if word in (*_KINDS, "build") and "dbt" in programs[:n]), None)
     if verb is not None:
         task.commands.append([machine.recorder.spelled(part) for word in words[verb:] for part in word.split()])
         return
-    rules = rules_of(_CLIENTS.get(programs[0], programs[0]))
+    rules = find_dialect(_CLIENTS.get(programs[0], programs[0].removesuffix("-sql")))
     for rest, (previous, word) in enumerate(zip(["", *words], words, strict=False), 1):
         if looks_like_sql(word, surely=True):
             machine.library.sql.run(machine, word, rules)

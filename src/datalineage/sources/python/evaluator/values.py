@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 MAX_TEXT = 1_000_000
 MAX_ITEMS = 5_000
 MAX_OPTIONS = 16
+_MOST_PLACES = 40
 
 # Stands inside a string for a part that is not known: its label, and its origin.
 HOLE = re.compile("\ue000(\\w*)\ue001(\\w*)\ue002")
@@ -28,7 +29,7 @@ class LimitError(Exception):
     """The message says which limit the code is past."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Place:
     """Lines count from 1, as in `ast`."""
 
@@ -48,9 +49,14 @@ def text(value: str, *sources: Any, assumed: bool = False) -> Text:
     if len(value) > MAX_TEXT:
         raise LimitError(f"it builds a string of more than {MAX_TEXT:,} characters")
     result = Text(value)
-    places = (p for own in sources for p in ((own,) if isinstance(own, Place) else getattr(own, "places", ())))
-    result.places = tuple(dict.fromkeys(places))[:40]
-    result.assumed = assumed or any(isinstance(own, Text) and own.assumed for own in sources)
+    places: tuple[Place, ...] = ()
+    for own in sources:
+        if isinstance(own, Place):
+            places += (own,)
+        elif isinstance(own, Text):
+            assumed = assumed or own.assumed
+            places = tuple(dict.fromkeys(places + own.places))[:_MOST_PLACES] if places else own.places
+    result.places, result.assumed = places, assumed
     return result
 
 

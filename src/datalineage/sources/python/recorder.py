@@ -27,7 +27,7 @@ MAX_STATEMENTS = 5_000
 _STRUCTURAL = words(
     "inplace axis on how by name path dbtable table query sql url user password con driver chunksize errors colname col"
 )
-BY_HAND = "Check it by hand, or declare what it reads and writes with @track."
+BY_HAND = "Check it by hand, or waive this file in datalineage.toml."
 
 
 @dataclass(eq=False, slots=True)

@@ -206,6 +206,8 @@ def _reset_index(machine: Machine, table: PandasTable, call: Call) -> Any:
     result = table.drop(machine, list(table.index), False) if call.get(None, "drop") else table.select(machine)
     if table.only and call.get(None, "name"):
         result = result.rename(machine, {table.only: call.kwargs["name"]}, strict=False)
+    if not table.index and not call.get(None, "drop"):  # The row numbers become a column.
+        result = result.assign(machine, [("index", table.count(machine))])
     result.index, result.only = (), None
     return result
 

@@ -150,6 +150,13 @@ def test_review_of_an_edited_script(shop, old, new, ids, bonuses):
     assert (found.get("ids"), found.get("bonuss")) == (ids, bonuses)
 
 
+def test_an_edited_table_is_not_also_affected_by_its_own_job(shop):
+    job = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n"
+    job += "spark.table('raw.orders').where('amount > 1').write.saveAsTable('mart.big')"
+    report = shop.review({"job.py": [job, job.replace("> 1", "> 2")]})
+    assert (list(map(str, report.changes)), affected(report)) == (["change the rows of mart.big"], {})
+
+
 def test_review_of_a_dags_sql_file(shop):
     dag = "from airflow import DAG\nfrom airflow.operators import PostgresOperator\n"
     dag += "with DAG('d'):\n    PostgresOperator(task_id='t', sql='t.sql')"

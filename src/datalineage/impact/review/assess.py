@@ -104,18 +104,14 @@ def _to_rebuild(worlds: Worlds, judgement: Judgement) -> set[Node]:
     }
 
 
-def _arriving(node: Node, differences: Mapping[Node, Difference]) -> list[Difference]:
-    return [
-        differences[parent]
-        for own in parts(node)
-        for parent in own.parents
-        if parent in differences and parent is not node
-    ]
+def _arriving(node: Node, differences: Mapping[Node, Difference], jobs: bool = True) -> list[Difference]:
+    parents = (parent for own in parts(node) for parent in own.parents if parent is not node)
+    return [differences[parent] for parent in parents if parent in differences and (jobs or node not in parent.writes)]
 
 
 def _inherited(node: Node, changes: list[SchemaChange], differences: Mapping[Node, Difference]) -> Difference:
     """The part of an edited asset's difference that comes from upstream."""
-    arriving = _arriving(node, differences)
+    arriving = _arriving(node, differences, jobs=False)  # The job that writes it has the same edit.
     if not arriving:
         return Difference()
     whole = differences[node]

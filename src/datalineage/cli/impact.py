@@ -44,7 +44,6 @@ def impact(
     """Say what a change would break. With no change given, the whole asset is dropped."""
     from datalineage.service.gate import decide, parse_levels
     from datalineage.service.impact import analyze, change_of
-    from datalineage.service.publish import located
 
     flags = {
         ChangeType.DROP_COLUMN: drop,
@@ -65,7 +64,7 @@ def impact(
 
     levels = parse_levels(fail_on or ())
     workspace = open_workspace(project, dialect, target, variables, env)
-    report = located(analyze(workspace, change_of(asset, kind, column, to)), workspace)
+    report = analyze(workspace, change_of(asset, kind, column, to))
     gate = decide(report, levels) if levels else None
     print_report(report, gate, format, everything)
     exit_by(gate)

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import folded
 from datalineage.graph.find import Entry, Finder, label
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
-from datalineage.graph.pii import UNNAMED, PiiFlow
 from datalineage.graph.pii_tags import PiiTags
 from datalineage.models import Asset, Column, Provenance
 from datalineage.sources.owners import FileOwners
 from datalineage.sources.protocol import ColumnNote, Declared
+
+if TYPE_CHECKING:
+    from datalineage.graph.pii import PiiFlow
 
 _CRITICAL_TAG = re.compile(r"(?:(?:business|mission)[\W_]?)?critical(?:[\W_]path)?|tier[\W_]?(?:[01]|one)|p0", re.I)
 _TOP_TIER = re.compile(r"(?:tier[\W_]?)?[01]|one|gold|critical|high|p0|true", re.I)
@@ -66,14 +68,18 @@ class Facts:
         return PiiTags(self._graph, self._finder)
 
     @cached_property
-    def pii_flow(self) -> PiiFlow:
+    def pii_flow(self) -> "PiiFlow":
+        from datalineage.graph.pii import PiiFlow  # Most projects tag nothing, and should not wait for this.
+
         return PiiFlow(self._graph, self.pii_tags)
 
     def pii(self, node: Node, columns: Iterable[str] | None) -> list[str]:
         """Which of these columns (or of all) surely hold personal data. A tag on the asset covers it whole."""
-        tags, flow = self.pii_tags, self.pii_flow
-        if not tags or node.kind == "test":
+        if not self.pii_tags or node.kind == "test":
             return []
+        from datalineage.graph.pii import UNNAMED
+
+        tags, flow = self.pii_tags, self.pii_flow
         sure = [key for key, mark in flow.marks(node).items() if not mark.gap]
 
         def holds(name: str) -> bool:

@@ -1,5 +1,7 @@
 """What would a change break?"""
 
+from dataclasses import replace
+
 from datalineage.impact.proposal import propose
 from datalineage.impact.report import assess
 from datalineage.models import ChangeType, ImpactReport, SchemaChange, Severity, UsageError
@@ -19,7 +21,8 @@ def analyze(workspace: Workspace, change: SchemaChange) -> ImpactReport:
                 has_critical_path_impact=False,
                 assumptions=scanned.graph.assumptions,
             )
-        return assess(scanned.graph, scanned.facts, propose(scanned.graph, scanned.finder, change))
+        report = assess(scanned.graph, scanned.facts, propose(scanned.graph, scanned.finder, change))
+        return replace(report, folder=scanned.tree.folder)
 
 
 def change_of(asset: str, change: ChangeType | str | None, column: str | None, to: str | None) -> SchemaChange:

@@ -1,7 +1,7 @@
 """Take a review to where the decision is made. Nothing that fails here changes the report or the gate."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -31,15 +31,11 @@ def find_host(env: Mapping[str, str], number: int | None = None) -> Host | None:
 
 def project_folder(workspace: Workspace) -> str:
     """As in `ImpactReport.folder`."""
-    return "".join(f"{part}/" for part in workspace.root.relative_to(_top(workspace)).parts)
+    return WorkTree(workspace.root).folder
 
 
 def _top(workspace: Workspace) -> Path:
     return WorkTree(workspace.root).repository or workspace.root
-
-
-def located(report: ImpactReport, workspace: Workspace) -> ImpactReport:
-    return replace(report, folder=project_folder(workspace))
 
 
 def refuse_links(path: Path, role: str) -> None:

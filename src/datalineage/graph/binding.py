@@ -182,6 +182,7 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
         bound.defined[step], write = bind_definition(
             node.id, step.statement, step.code.rules, inputs(step), lambda: listed_schema(node)
         )
+        write.result = write.result if node.inline else None  # It would keep a list of every column alive.
         bound.writes.append((step, write))
     schemas = list(bound.defined.values())
     if not schemas or any(isinstance(s.statement, plan.Unread) and s.statement.defines for s in own_steps):

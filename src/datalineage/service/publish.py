@@ -29,11 +29,6 @@ def find_host(env: Mapping[str, str], number: int | None = None) -> Host | None:
     return GitHub(env, number) if env.get("GITHUB_ACTIONS") or env.get("GITHUB_REPOSITORY") else None
 
 
-def project_folder(workspace: Workspace) -> str:
-    """As in `ImpactReport.folder`."""
-    return WorkTree(workspace.root).folder
-
-
 def _top(workspace: Workspace) -> Path:
     return WorkTree(workspace.root).repository or workspace.root
 
@@ -110,7 +105,7 @@ class Publisher:
     @cached_property
     def _marker(self) -> str:
         """Each project and target of a repository has its own comment."""
-        key = ascii((project_folder(self.workspace), self.workspace.options.target))
+        key = ascii((WorkTree(self.workspace.root).folder, self.workspace.options.target))
         return f"<!-- datalineage review {sha256(key.encode()).hexdigest()[:12]} -->"
 
     @cached_property

@@ -39,7 +39,7 @@ def assess(base: Graph, head: Graph, owners: FileOwners, files: Sequence[str], g
         for node, renames in worlds.renames.items()
         for key, old in renames.items()
     ]
-    kept = (n for n, d in differences.items() if (d.removed or d.added or d.retyped) and n.declared)
+    kept = (n for n, d in differences.items() if d.removed or d.added or d.retyped)
     if tables := [n.name for n in kept if n.declared and n.declared.materialization in ("incremental", "snapshot")]:
         notes.append(f"The columns of {some(tables)} change. Verdicts take the stored table to be rebuilt or altered.")
     known = {replace(gap, line=0) for gap in base.project_gaps}

@@ -1,7 +1,7 @@
 """Edited files whose effect neither graph can show."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -36,9 +36,9 @@ def unseen_files(before: Snapshot, after: Snapshot, base: Graph, head: Graph) ->
     unknown, left_out = list[Gap](), list[Gap]()
     for path in (own for own in after.files if own.lower().endswith(".sql") and not excluded(own)):
         left_out += _untaken(before, after, path, head)
-    for path in sorted({*before.files, *after.files} - known | set(_project_files(after))):
-        if path.split("/")[-1] == "dbt_project.yml":
-            unknown += _project_wide(path, _text(before, path), _text(after, path))
+    for path in project_files(after.files):
+        unknown += _project_wide(path, _text(before, path), _text(after, path))
+    for path in sorted({*before.files, *after.files} - known):
         is_sql = path.lower().endswith(".sql")
         if not (is_sql or path.split("/")[-1] in _PACKAGE_LISTS) or excluded(path):
             continue
@@ -59,8 +59,8 @@ def unseen_files(before: Snapshot, after: Snapshot, base: Graph, head: Graph) ->
     return unknown, left_out
 
 
-def _project_files(snapshot: Snapshot) -> list[str]:
-    return [path for path in snapshot.files if path.split("/")[-1] == "dbt_project.yml"]
+def project_files(files: Sequence[str]) -> list[str]:
+    return [path for path in files if path.split("/")[-1] == "dbt_project.yml"]
 
 
 def _project_wide(path: str, old: str, new: str) -> Iterator[Gap]:
@@ -77,7 +77,8 @@ def _untaken(before: Snapshot, after: Snapshot, path: str, head: Graph) -> Itera
     if not _SWITCH.search(new) or (old := _text(before, path)) in ("", new):
         return
     lines, switches = set(map(str.strip, old.splitlines())), list[bool]()
-    texts = [code.document.text for code, _ in head.scripts if code.document.path == path or _MACROS.search(new)]
+    has_macros = _MACROS.search(new)
+    texts = [code.document.text for code, _ in head.scripts if has_macros or code.document.path == path]
     for piece in _PIECE.finditer(_COMMENT.sub(lambda comment: re.sub(r".", " ", comment[0]), new)):
         if piece[1] in ("if", "elif", "endif"):
             earlier = piece[1] != "if" and bool(switches) and switches.pop()

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
 from datalineage.graph.order import reachable
+from datalineage.impact.review.files import project_files
 
 _BUILT = ("model", "seed", "snapshot")
 # There dbt replaces a table with DROP ... CASCADE, which takes the views over it along.
@@ -13,7 +14,7 @@ _CASCADES = ("postgres", "redshift")
 
 def selectors(graph: Graph, nodes: Collection[Node], files: Sequence[str]) -> dict[str, str]:
     """By the folder of each dbt project."""
-    folders = [path.removesuffix("dbt_project.yml") for path in files if path.split("/")[-1] == "dbt_project.yml"]
+    folders = [path.removesuffix("dbt_project.yml") for path in project_files(files)]
     projects: dict[str, list[Node]] = {}
     for node in graph.assets if nodes else ():
         if node.tool == "dbt" and node.kind in (*_BUILT, "test"):

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test lint integration
+.PHONY: demo test lint integration tools
 
 demo: .venv/.user
 	@$(BIN)/datalineage demo
@@ -16,9 +16,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs PostgreSQL's server programs. dbt gets its own environment, since it pins what we also use.
-integration: .venv/.dev .venv/dbt/.ready
-	DBT=$(CURDIR)/.venv/dbt/bin/dbt $(BIN)/pytest -q -m integration
+# Needs Java 17, and PostgreSQL's server programs and JDBC driver.
+integration: .venv/.dev tools
+	$(BIN)/pytest -q -m integration
+
+# Each tool gets its own environment, since they pin what we also use.
+tools: $(foreach tool,dbt airflow airflow2 spark spark3,.venv/$(tool)/.ready)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
@@ -33,7 +36,14 @@ $(BIN)/python:
 	@touch $@ .venv/.user
 
 # dbt-core 1.12 downloads a wheel from GitHub as it installs, which fails behind a package mirror.
-.venv/dbt/.ready: | $(BIN)/python
-	$(PYTHON) -m venv .venv/dbt
-	.venv/dbt/bin/python -m pip install -q --disable-pip-version-check 'dbt-core>=1.11,<1.12' 'dbt-duckdb>=1.12,<1.13'
+NEEDS_dbt := 'dbt-core>=1.11,<1.12' 'dbt-duckdb>=1.12,<1.13' 'dbt-postgres<2'
+PROVIDERS := $(addprefix apache-airflow-providers-,common-sql postgres openlineage standard)
+NEEDS_airflow := 'apache-airflow>=3.1,<4' $(PROVIDERS) pandas scikit-learn
+NEEDS_airflow2 := 'apache-airflow>=2.11,<3' $(PROVIDERS)
+NEEDS_spark := 'pyspark>=4,<5' pandas polars pyarrow sqlalchemy 'psycopg[binary]'
+NEEDS_spark3 := 'pyspark>=3.5,<4'
+
+.venv/%/.ready: Makefile | $(BIN)/python
+	$(PYTHON) -m venv .venv/$*
+	.venv/$*/bin/python -m pip install -q --disable-pip-version-check $(NEEDS_$*)
 	@touch $@

@@ -5,6 +5,7 @@ import pytest
 from hosts import GitHub, GitLab
 from hypothesis import HealthCheck, settings
 from projects import BareDbt, Dbt, Project
+from tools import postgres_server
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -16,9 +17,15 @@ settings.load_profile("seeded")
 def outside_ci(monkeypatch):
     """When the suite itself runs in CI, it must not find that job's pull request, token or proxy."""
     for name in list(os.environ):
-        if name.startswith(("GITHUB_", "GH_", "GITLAB_", "CI_", "DATALINEAGE_GITLAB")):
+        if name.startswith(("GITHUB_", "GH_", "GITLAB_", "CI_", "DATALINEAGE_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("no_proxy", ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"])))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as server:
+        yield server
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@
 
 import json
 import os
-import shutil
 import subprocess
 
 import pytest
 from projects import Project, item
+from tools import program
 
 pytestmark = pytest.mark.integration
 
@@ -53,8 +53,7 @@ exposures:
 
 
 def dbt(root, *args):
-    command = os.environ.get("DBT") or shutil.which("dbt")
-    assert command, "Run `make integration`, which installs dbt."
+    command = program("dbt", "dbt")
     env = {**os.environ, "DO_NOT_TRACK": "1"}
     return subprocess.run([command, *args, "--profiles-dir", "."], cwd=root, env=env, capture_output=True, text=True)
 

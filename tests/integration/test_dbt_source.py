@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from projects import Project
+from tools import program
 
 from datalineage.service.workspace import Workspace
 from datalineage.sources.protocol import Options
@@ -123,8 +124,7 @@ def built(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("library"), None)
     for path, text in FILES.items():
         project.write(path, text)
-    command = os.environ.get("DBT") or shutil.which("dbt")
-    assert command, "Run `make integration`, which installs dbt."
+    command = program("dbt", "dbt")
     # Once the tables are built, dbt compiles the incremental branch and can list columns.
     for args in (["deps"], ["seed"], ["build"], ["docs", "generate"]):
         env = {**os.environ, "DO_NOT_TRACK": "1"}

@@ -1,10 +1,4 @@
-"""Our verdicts against a real PostgreSQL server, which these tests start on a private socket."""
-
-import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
+"""Our verdicts against a real PostgreSQL server."""
 
 import psycopg
 import pytest
@@ -26,27 +20,9 @@ SCHEMAS = ("public", "raw", "stg", "core", "mart", "tenant", "shared")
 
 
 @pytest.fixture(scope="module")
-def db():
-    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
-    assert initdb, "Install PostgreSQL's server programs to run the integration tests."
-    with tempfile.TemporaryDirectory() as folder:
-        user = "postgres" if os.geteuid() == 0 else None  # initdb refuses to run as root
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *args):
-            command = [Path(initdb).with_name(program), "-D", f"{folder}/data", *args]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-A", "trust", "-U", "tester")
-        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses='' -c fsync=off", "start")
-        try:
-            with psycopg.connect(
-                host=folder, user="tester", dbname="postgres", autocommit=True, prepare_threshold=None
-            ) as connection:
-                yield connection
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+def db(postgres):
+    with postgres.connect(postgres.new_database()) as connection:
+        yield connection
 
 
 def runs(db, *scripts):

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# The first part of a file's name as a table, which no schema has.
+FILE = "<file>"
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Location:

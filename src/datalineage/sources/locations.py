@@ -4,9 +4,7 @@ import posixpath
 import re
 
 from datalineage.engine.plan import TableName
-
-# The first key of a file's name, which no schema has.
-FILE = "<file>"
+from datalineage.models.places import FILE as FILE
 
 _SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "abfs": "abfss", "wasb": "wasbs"}
 _HOLE = re.compile(r"\$\{[^{}]*\}|\{\{.*?\}\}")

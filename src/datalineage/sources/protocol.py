@@ -27,6 +27,7 @@ class Run:
 
     `job` is a declared asset, which answers for all that the code does. `steering` stands for the values and
     conditions that no plan holds, and `files` are those that the code was put together from.
+    A task's `name` is its id, without any group's prefix.
     """
 
     job: str
@@ -35,6 +36,7 @@ class Run:
     after: list["Run"] = field(default_factory=list)
     steering: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
+    name: str = ""
 
 
 @dataclass(slots=True, eq=False)

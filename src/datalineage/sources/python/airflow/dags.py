@@ -135,6 +135,7 @@ class Airflow:
     def task(self, machine: Machine, operator: str, given: dict[str, Any], instance: Instance | None = None) -> Step:
         dag, defaults = self._defaults(machine, given)
         settings, task = defaults | given, machine.recorder.new_task(dag.job)
+        task.run.name = str(own) if is_known(own := settings.get("task_id")) else ""
         step = Step(self, [task], None, settings)
         self.steps.append(step)
         for group in self.groups:

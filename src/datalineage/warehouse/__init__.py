@@ -1,0 +1,1 @@
+"""Connections to the user's databases. All are read-only."""

@@ -1,0 +1,81 @@
+"""The real tools that integration tests run. `make tools` gives each its own environment."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+ENVIRONMENTS = Path(os.environ.get("TOOL_ENVIRONMENTS") or Path(__file__).parent.parent / ".venv")
+QUIET = {
+    "DO_NOT_TRACK": "1",
+    "SCARF_ANALYTICS": "false",
+    "AIRFLOW__USAGE_DATA_COLLECTION__ENABLED": "False",
+    "SPARK_LOCAL_IP": "127.0.0.1",
+}
+
+
+def program(environment, name="python"):
+    path = ENVIRONMENTS / environment / "bin" / name
+    assert path.exists(), f"{path} is missing. Run `make tools`."
+    return path
+
+
+def run(environment, name, *args, cwd=None, env=None, check=True, timeout=600):
+    """Runs one of an environment's programs, with its others first on the PATH."""
+    path = program(environment, name)
+    own = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    own |= QUIET | {"PATH": f"{path.parent}:{os.environ['PATH']}"} | (env or {})
+    done = subprocess.run([path, *args], cwd=cwd, env=own, capture_output=True, text=True, timeout=timeout)
+    assert not (check and done.returncode), f"{name} failed:\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
+    return done
+
+
+class Postgres:
+    """A private server on the loopback address, which lets any role in."""
+
+    user = "tester"
+
+    def __init__(self, port):
+        self.port, self._numbers = port, count()
+
+    def url(self, database="postgres", user=None):
+        return f"postgresql://{user or self.user}@127.0.0.1:{self.port}/{database}"
+
+    def connect(self, database="postgres", user=None):
+        import psycopg
+
+        return psycopg.connect(self.url(database, user), autocommit=True, prepare_threshold=None)
+
+    def new_database(self, name=None):
+        name = name or f"db{next(self._numbers)}"
+        with self.connect() as connection:
+            connection.execute(f"create database {name}")
+        return name
+
+
+@contextmanager
+def postgres_server():
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
+    assert initdb, "Install PostgreSQL's server programs to run the integration tests."
+    with tempfile.TemporaryDirectory() as folder:
+        user = "postgres" if os.geteuid() == 0 else None  # initdb refuses to run as root
+        if user:
+            shutil.chown(folder, user)
+
+        def control(name, *args):
+            command = [Path(initdb).with_name(name), "-D", f"{folder}/data", *args]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        settings = "-c listen_addresses=127.0.0.1 -c fsync=off -c shared_preload_libraries=pg_stat_statements"
+        control("initdb", "-A", "trust", "-U", Postgres.user)
+        control("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-k {folder} -p {port} {settings}", "start")
+        try:
+            yield Postgres(port)
+        finally:
+            control("pg_ctl", "-m", "immediate", "stop")

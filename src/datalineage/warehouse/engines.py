@@ -1,0 +1,121 @@
+"""A SQLAlchemy engine for each kind of database, with the guards that it offers."""
+
+import sqlite3
+import time
+from math import ceil
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
+from sqlalchemy.exc import NoSuchModuleError
+
+from datalineage.warehouse.location import Location, WarehouseError
+
+CONNECT_SECONDS = 15
+_PACKAGES = {
+    "postgresql": "'datalineage[postgres]'",
+    "snowflake": "snowflake-sqlalchemy",
+    "bigquery": "sqlalchemy-bigquery",
+    "redshift": "sqlalchemy-redshift redshift-connector",
+    "databricks": "databricks-sqlalchemy",
+    "trino": "'trino[sqlalchemy]'",
+    "awsathena": "'pyathena[sqlalchemy]'",
+    "clickhouse": "clickhouse-sqlalchemy",
+    "hana": "sqlalchemy-hana",
+    "mysql": "pymysql",
+    "mariadb": "pymysql",
+    "mssql": "pyodbc",
+    "oracle": "oracledb",
+}
+# Drivers that a URL may name, and that we stand in for: they are asynchronous, or older than the one we install.
+_DRIVERS = {
+    "postgresql": ("psycopg", ("", "psycopg2", "psycopg2cffi", "psycopg_async", "asyncpg", "pg8000")),
+    "mysql": ("pymysql", ("", "aiomysql", "asyncmy")),
+    "mariadb": ("pymysql", ("", "aiomysql", "asyncmy")),
+    "redshift": ("redshift_connector", ("",)),
+    "oracle": ("oracledb", ("",)),
+}
+_CONNECT_TIMEOUTS = {
+    "psycopg": "connect_timeout",
+    "psycopg2": "connect_timeout",
+    "pymysql": "connect_timeout",
+    "mysqldb": "connect_timeout",
+    "mysqlconnector": "connection_timeout",
+    "snowflake": "login_timeout",
+    "pyodbc": "timeout",
+    "pymssql": "login_timeout",
+    "oracledb": "tcp_connect_timeout",
+}
+# Sent as each transaction begins. PostgreSQL's end with it, so they do not leak through a pooler, and being a query,
+# the second one settles the mode for good.
+_GUARDS = {
+    "postgresql": ("set transaction read only", "select pg_catalog.set_config('statement_timeout', '{ms}', true)"),
+    "redshift": ("set statement_timeout to {ms}",),
+    "mysql": ("set session transaction read only", "set session max_execution_time = {ms}"),
+    "mariadb": ("set session transaction read only", "set session max_statement_time = {seconds}"),
+    "oracle": ("set transaction read only",),
+}
+
+
+def engine_for(location: Location, timeout: float) -> Engine:
+    if location.backend == "sqlite":
+        return _sqlite(location, timeout)
+    try:
+        url = _url(location)
+        engine = create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=_arguments(url, timeout))
+    except (ImportError, NoSuchModuleError) as error:
+        raise WarehouseError(f"{location} needs a driver. {_install(location, error)}") from None
+
+    @event.listens_for(engine, "begin")
+    def guard(connection: Connection) -> None:
+        kind = "mariadb" if getattr(engine.dialect, "is_mariadb", False) else engine.dialect.name
+        for sql in _GUARDS.get(kind, ()):
+            connection.exec_driver_sql(sql.format(ms=ceil(timeout * 1000), seconds=ceil(timeout))).close()
+
+    return engine
+
+
+def _url(location: Location) -> URL:
+    ours, replaced = _DRIVERS.get(location.backend, ("", ()))
+    driver = ours if location.driver in replaced else location.driver
+    url = make_url(f"{location.backend}{'+' * bool(driver)}{driver}://{location.place}")
+    url = url.set(username=location.user or None, password=location.password or None)
+    return url.update_query_pairs(location.parameters)
+
+
+def _arguments(url: URL, timeout: float) -> dict[str, Any]:
+    """The URL's own settings win."""
+    driver = url.get_driver_name() if url.get_backend_name() != "bigquery" else ""
+    arguments: dict[str, Any] = {_CONNECT_TIMEOUTS[driver]: CONNECT_SECONDS} if driver in _CONNECT_TIMEOUTS else {}
+    if driver == "psycopg":
+        arguments |= {"application_name": "datalineage", "prepare_threshold": None, "client_encoding": "utf8"}
+    elif driver == "snowflake":
+        arguments["session_parameters"] = {"STATEMENT_TIMEOUT_IN_SECONDS": ceil(timeout), "QUERY_TAG": "datalineage"}
+    return {key: value for key, value in arguments.items() if key not in url.query}
+
+
+def _install(location: Location, error: Exception) -> str:
+    missing = getattr(error, "name", None)
+    if isinstance(error, ImportError) and missing and location.driver and location.backend != "postgresql":
+        return f"Install the package that provides the module {missing}."
+    if location.backend in _PACKAGES:
+        return f"Run: pip install {_PACKAGES[location.backend]}"
+    return f"Check how {location.backend!r} is spelt, or install its SQLAlchemy dialect."
+
+
+def _sqlite(location: Location, timeout: float) -> Engine:
+    uri, deadline = f"{location.file().as_uri()}?mode=ro", [0.0]
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(uri, uri=True, timeout=CONNECT_SECONDS)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # ATTACH and VACUUM INTO would make other files.
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection.set_progress_handler(lambda: 0 < deadline[0] < time.monotonic(), 100_000)
+        return connection
+
+    engine = create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
+
+    @event.listens_for(engine, "before_cursor_execute")
+    def start_clock(*_: object) -> None:
+        deadline[0] = time.monotonic() + timeout
+
+    return engine

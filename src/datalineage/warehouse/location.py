@@ -1,0 +1,102 @@
+"""Where a database is, and how to speak of it without giving away a secret."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import parse_qsl, quote, quote_plus, unquote
+
+from datalineage.models import ProjectError, UsageError
+
+_SYNONYMS = {"postgres": "postgresql", "sqlite3": "sqlite"}
+# Parameters that tell one database from another. Any other may be a secret.
+_PUBLIC = frozenset({"host", "port", "service", "dbname", "database", "catalog", "schema", "location", "service_name"})
+_SECRET = re.compile(r"pass|pwd|secret|token|key|credential|odbc_connect|sig", re.I)
+_HOST = r"(?:\[[^\]]*\]|[^:/@,\[]*)(?::\d*)?"
+_HOSTS = re.compile(rf"{_HOST}(?:,{_HOST})*(?:/|\Z)")
+
+
+class WarehouseError(ProjectError):
+    """A database that cannot be reached, or that refused a query."""
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """`place` is a file's path, or the host, port and database as a URL spells them."""
+
+    backend: str
+    place: str
+    driver: str = ""
+    parameters: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    user: str = field(default="", repr=False)
+    password: str = field(default="", repr=False)
+
+    @property
+    def is_file(self) -> bool:
+        return self.backend in ("sqlite", "duckdb")
+
+    def __str__(self) -> str:
+        if self.is_file:
+            return f"{self.backend}:///{Path(self.place).as_posix()}"
+        public = "&".join(f"{key}={value}" for key, value in self.parameters if key.lower() in _PUBLIC)
+        return f"{self.backend}://{self.place}{'?' * bool(public)}{public}"
+
+    def said(self, error: BaseException) -> str:
+        """What a driver had to say, in one line and without our secrets."""
+        text = str(getattr(error, "orig", None) or error)
+        secrets = {self.password, *(value for key, value in self.parameters if _SECRET.search(key))} - {""}
+        spellings = {form for secret in secrets for form in (secret, quote(secret, safe=""), quote_plus(secret))}
+        for secret in sorted(spellings, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return next(iter(text.strip().splitlines()), type(error).__name__)[:300].rstrip(". ")
+
+    def file(self) -> Path:
+        path = Path(self.place).expanduser().absolute()
+        if _kind_of(path) != self.backend:
+            what = "cannot be read as such a database" if _exists(path) else "does not exist"
+            hint = f"A relative path takes three slashes, and an absolute one four: {self.backend}:////data/shop.db"
+            raise WarehouseError(f"{self} {what}. {hint}")
+        return path
+
+
+def locate(url: str) -> Location:
+    """A path stands for a DuckDB or SQLite file. A password may have any character, escaped or not."""
+    url = url.strip()
+    match = re.match(r"(?:jdbc:)?([a-z]\w*)(?:\+(\w+))?://", url, re.I)
+    if match is None:
+        if not url or (re.search(r"://|^md:|^motherduck:|=|:.*@", url) and not _exists(Path(url))):
+            raise UsageError("that is not a database's URL or file. Write it as postgresql://user@host/database.")
+        return Location(_kind_of(Path(url).expanduser()) or "duckdb", url)
+    backend, rest = _SYNONYMS.get(match[1].lower(), match[1].lower()), url[match.end() :]
+    if backend in ("sqlite", "duckdb"):
+        path = unquote(rest.partition("?")[0].partition("/")[2]).removeprefix("file:")
+        if path in ("", ":memory:"):
+            raise UsageError(f"that URL names no file. Write it as {backend}:///shop.db.")
+        return Location(backend, path)
+    head = re.split(r"[?;](?=[\w.-]+=)", rest, maxsplit=1)[0]
+    cut = -1 if rest.startswith("/") else head.rfind("@")
+    if not _HOSTS.match(head, cut + 1):
+        cut = rest.rfind("@")  # The question mark was in the password.
+    user, _, password = rest[: max(cut, 0)].partition(":")
+    place, *query = re.split(r"[?;]", rest[cut + 1 :], maxsplit=1)
+    if not _HOSTS.match(place):
+        raise UsageError(f"that URL's port is not a number. Write it as {backend}://user:password@host:port/database.")
+    parameters = tuple(parse_qsl("".join(query)))
+    return Location(backend, place, (match[2] or "").lower(), parameters, unquote(user), unquote(password))
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except (OSError, ValueError):
+        return False
+
+
+def _kind_of(path: Path) -> str:
+    try:
+        if not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            head = file.read(16)
+    except (OSError, ValueError):
+        return ""
+    return "duckdb" if head[8:12] == b"DUCK" else "sqlite" if head in (b"SQLite format 3\0", b"") else ""

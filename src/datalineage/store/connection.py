@@ -1,0 +1,155 @@
+"""Transactions on a store of this release's format, and what to say when there can be none."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from stat import S_ISREG
+
+import msgspec
+from sqlalchemy import Connection, Engine, NullPool, column, create_engine, func, inspect, make_url, select, table
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from datalineage.models.errors import ProjectError
+from datalineage.store.place import VARIABLE, Place
+from datalineage.store.schema import REVISION, VERSION_TABLE
+
+WAIT_SECONDS = 60
+_CONNECT_SECONDS = 10
+_WRITER_LOCK = int.from_bytes(b"dlineage")
+_SMALLEST_FILE = 512
+_ELSEWHERE = f"set {VARIABLE} to another place"
+
+
+class Database:
+    def __init__(self, place: Place) -> None:
+        self._place = place
+        self._engine = _server(place) if place.url else _file(place)
+        self._is_sound = bool(place.url)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection | None]:
+        """None if nothing was ever stored."""
+        with self._explained():
+            if not self._place.url and not self._has_file():
+                yield None
+                return
+            with self._engine.begin() as connection:
+                begin = "set transaction isolation level repeatable read" if self._place.url else "begin"
+                connection.exec_driver_sql(begin)
+                revision = self._revision(connection)
+                if revision in (None, REVISION):
+                    yield connection if revision else None
+                    return
+        with self.writing() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One writer at a time, since a merge reads before it writes. The first one makes the store."""
+        with self._explained():
+            if not self._place.url and not self._has_file():
+                self._place.make_folder()
+            with self._engine.begin() as connection:
+                if self._place.url:
+                    connection.execute(select(func.set_config("lock_timeout", f"{WAIT_SECONDS * 1000:.0f}", True)))
+                    connection.execute(select(func.pg_advisory_xact_lock(_WRITER_LOCK)))
+                else:
+                    connection.exec_driver_sql("begin immediate")
+                revision = self._revision(connection)
+                # A write could land on pages that a repair would have saved.
+                if not self._is_sound and connection.exec_driver_sql("pragma quick_check(1)").scalar() != "ok":
+                    raise self._damaged()
+                self._is_sound = True
+                if revision != REVISION:
+                    from datalineage.store.migrations import upgrade
+
+                    upgrade(connection)
+                yield connection
+
+    def _has_file(self) -> bool:
+        if not self._place.has_file():
+            return False
+        stat = self._place.file.stat()
+        # SQLite takes a file of one byte for an empty one, and would write over it.
+        if not S_ISREG(stat.st_mode) or 0 < stat.st_size < _SMALLEST_FILE:
+            raise self._damaged()
+        return True
+
+    def _revision(self, connection: Connection) -> str | None:
+        names = inspect(connection).get_table_names()
+        if VERSION_TABLE not in names:
+            if names and not self._place.url:
+                raise ProjectError(f"{self._place} is another program's database. Move it, or {_ELSEWHERE}.")
+            return None
+        revision: str | None = connection.scalar(select(table(VERSION_TABLE, column("version_num"))))
+        if revision is None:
+            raise self._damaged()
+        if revision != REVISION:
+            from datalineage.store.migrations import revisions
+
+            if revision not in revisions():
+                raise ProjectError(
+                    f"The store at {self._place} is from a newer release. Upgrade datalineage, or {_ELSEWHERE}."
+                )
+        return revision
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise self._damaged() from None
+        except OSError as error:
+            raise self._unusable(error.strerror or type(error).__name__) from None
+        except DBAPIError as error:
+            code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None) or ""
+            if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise self._damaged() from None
+            if code.startswith(("SQLITE_BUSY", "55P03")):
+                raise ProjectError(
+                    f"The store at {self._place} stayed locked for {WAIT_SECONDS} seconds. "
+                    "Try again when the other process has finished."
+                ) from None
+            raise self._unusable(str(error.orig).partition("\n")[0].rstrip(".")) from None
+
+    def _damaged(self) -> ProjectError:
+        return ProjectError(
+            f"The store at {self._place} is damaged, or is not a store. It was left as it is: "
+            "restore a backup, or move it away and import again."
+        )
+
+    def _unusable(self, cause: str) -> ProjectError:
+        url = self._engine.url
+        for secret in filter(None, (url.password, *url.normalized_query.get("password", ()))):
+            cause = cause.replace(secret, "***")
+        return ProjectError(f"Cannot use the store at {self._place}: {cause}. Put that right, or {_ELSEWHERE}.")
+
+
+def _file(place: Place) -> Engine:
+    # The default journal, since a write-ahead log cannot be read in a read-only folder or over a network.
+    # The driver would begin its transactions too late for a merge, and not at all for a migration.
+    def connect() -> sqlite3.Connection:
+        return sqlite3.connect(place.file, timeout=WAIT_SECONDS, isolation_level=None)
+
+    return create_engine("sqlite://", creator=connect, poolclass=NullPool)
+
+
+def _server(place: Place) -> Engine:
+    try:
+        url = make_url(place.url)
+    except (ArgumentError, ValueError):
+        url = None
+    # An @ in the host is the rest of a password.
+    if url is None or url.get_backend_name().lower() not in ("postgres", "postgresql") or "@" in (url.host or ""):
+        raise ProjectError(
+            f"{VARIABLE} is not a place for a store. Give a file's path, or postgresql://user:password@host/database "
+            "with special characters percent-encoded."
+        )
+    options = {"connect_timeout": str(_CONNECT_SECONDS), **url.query}
+    try:
+        return create_engine(url.set(drivername="postgresql+psycopg", query=options), pool_pre_ping=True)
+    except ImportError:
+        raise ProjectError(f"The store at {place} needs a driver. Run: pip install 'datalineage[postgres]'") from None

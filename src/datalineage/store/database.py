@@ -1,0 +1,215 @@
+"""The user's record of what really ran. Unlike the cache beside it, it cannot be made again from the project."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import reduce
+from hashlib import blake2b
+from typing import Any, Self, TypeVar
+
+import msgspec
+import sqlalchemy
+from sqlalchemy import Connection, bindparam, func, select
+
+from datalineage.models.errors import UsageError
+from datalineage.models.observed import Job, Observations, Run, Table
+from datalineage.models.places import Gap
+from datalineage.store import merge, schema
+from datalineage.store.connection import Database
+from datalineage.store.place import Place
+
+_Record = TypeVar("_Record", Job, Table, Run)
+_Row = dict[str, Any]
+_BATCH = 500
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Origin(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How much is stored from one origin, with the time and the `problems` of its last import."""
+
+    name: str
+    imported: datetime
+    jobs: int = 0
+    tables: int = 0
+    runs: int = 0
+    problems: tuple[Gap, ...] = ()
+
+
+class Store:
+    """A store that cannot be used raises `ProjectError`. One that is not there yet reads as empty."""
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self._database = Database(place)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    def save(self, observations: Observations) -> None:
+        """All of it or nothing. To save it again changes only the time of the import."""
+        observations = _readable(observations)
+        with self._database.writing() as connection:
+            _save(connection, observations, stamp=os.urandom(8).hex())
+
+    def jobs(self) -> list[tuple[str, Job]]:
+        """Each with its origin."""
+        return sorted(self._all(schema.jobs, Job), key=lambda own: (own[0], own[1].kind, own[1].name))
+
+    def tables(self) -> list[tuple[str, Table]]:
+        """Each with its origin."""
+        return sorted(self._all(schema.tables, Table), key=lambda own: (own[0], own[1].name))
+
+    def runs(self, job: str | None = None, limit: int = 50, tasks: bool = False) -> list[Run]:
+        """Newest first. `job` may leave out its `dag:` or `job:`. With `tasks`, their runs are listed too."""
+        if limit < 0:
+            raise UsageError(f"A limit of {limit} runs makes no sense. Give 0 or more.")
+        runs = schema.runs
+        query = select(runs.c.name).order_by(runs.c.microseconds.desc(), runs.c.name.desc())
+        if job is not None:
+            query = query.where(runs.c.job.in_([_key(prefix + job) for prefix in ("", "dag:", "job:")]))
+        if not tasks:
+            query = query.where(~runs.c.is_task)
+        parts: list[Run] = []
+        with self._database.reading() as connection:
+            if connection:
+                # Each origin may have a row for the same run.
+                rows = min(limit * len(_origins(connection)), 2**31 - 1)
+                for names in _batches(list(set(connection.scalars(query.limit(rows))))):
+                    bodies = connection.scalars(select(runs.c.body).where(runs.c.name.in_(names)))
+                    parts += (msgspec.json.decode(body, type=Run) for body in bodies)
+        whole = (reduce(merge.merged_run, own) for own in _grouped(parts, lambda run: run.id).values())
+        return sorted(whole, key=lambda run: (_microseconds(run), run.id), reverse=True)[:limit]
+
+    def origins(self) -> list[Origin]:
+        with self._database.reading() as connection:
+            if not connection:
+                return []
+            found = _origins(connection)
+            for field, table in (("jobs", schema.jobs), ("tables", schema.tables), ("runs", schema.runs)):
+                for key, count in connection.execute(select(table.c.origin, func.count()).group_by(table.c.origin)):
+                    found[key] = msgspec.structs.replace(found[key], **{field: count})
+        return sorted(found.values(), key=lambda origin: origin.name)
+
+    def forget(self, origin: str) -> bool:
+        """Deletes all that came from it, runs too. False if there is no such origin."""
+        with self._database.reading() as connection:
+            if not connection or _key(origin) not in _origins(connection):
+                return False
+        with self._database.writing() as connection:
+            for table in (schema.jobs, schema.tables, schema.runs, schema.origins):
+                deleted = connection.execute(table.delete().where(table.c.origin == _key(origin)))
+            return deleted.rowcount > 0
+
+    def _all(self, table: sqlalchemy.Table, kind: type[_Record]) -> list[tuple[str, _Record]]:
+        with self._database.reading() as connection:
+            if not connection:
+                return []
+            origins, decode = _origins(connection), msgspec.json.Decoder(kind).decode
+            rows = connection.execute(select(table.c.origin, table.c.body))
+            return [(origins[key].name, decode(body)) for key, body in rows]
+
+
+def _origins(connection: Connection) -> dict[str, Origin]:
+    rows = connection.execute(select(schema.origins.c.origin, schema.origins.c.body))
+    return {key: msgspec.json.decode(body, type=Origin) for key, body in rows}
+
+
+def _save(connection: Connection, seen: Observations, stamp: str) -> None:
+    origin = _key(seen.origin)
+    about = Origin(name=seen.origin, imported=datetime.now(UTC), problems=seen.problems)
+    connection.execute(schema.origins.delete().where(schema.origins.c.origin == origin))
+    connection.execute(schema.origins.insert(), {"origin": origin, "stamp": stamp, "body": _json(about)})
+
+    def job_row(stored: _Row | None, records: list[Job]) -> _Row:
+        history = msgspec.json.decode(stored["history"], type=merge.History) if stored else None
+        history = (merge.restarted if seen.snapshot else merge.extended)(history, records)
+        return {"body": _json(merge.summary(history)), "history": _json(history)}
+
+    def table_row(stored: _Row | None, records: list[Table]) -> _Row:
+        if stored and not seen.snapshot:
+            records = records + msgspec.json.decode(stored["history"] or f"[{stored['body']}]", type=list[Table])
+        history = merge.table_history(records)
+        return {"body": _json(merge.merged_table(history)), "history": _json(history) if history[1:] else None}
+
+    jobs = _grouped(seen.jobs, lambda job: f"{job.kind}:{job.name}")
+    tables = _grouped(seen.tables, lambda table: _json(table.name))
+    _put(connection, schema.jobs, origin, jobs, job_row, only=seen.snapshot)
+    _put(connection, schema.tables, origin, tables, table_row, only=seen.snapshot)
+    _put(connection, schema.runs, origin, _grouped(seen.runs, lambda run: run.id), _run_row, only=False)
+
+
+def _run_row(stored: _Row | None, records: list[Run]) -> _Row:
+    run = reduce(merge.merged_run, records, msgspec.json.decode(stored["body"], type=Run) if stored else records[0])
+    return {"job": _key(run.job), "is_task": bool(run.task), "microseconds": _microseconds(run), "body": _json(run)}
+
+
+def _put(
+    connection: Connection,
+    table: sqlalchemy.Table,
+    origin: str,
+    records: dict[str, list[_Record]],
+    row: Callable[[_Row | None, list[_Record]], _Row],
+    *,
+    only: bool,
+) -> None:
+    """Writes the rows that differ. With `only`, the origin's others are deleted."""
+    ours = table.c.origin == origin
+    if only:
+        for names in _batches(list(set(connection.scalars(select(table.c.name).where(ours))) - records.keys())):
+            connection.execute(table.delete().where(ours, table.c.name.in_(names)))
+    for names in _batches(sorted(records)):
+        found = connection.execute(table.select().where(ours, table.c.name.in_(names)))
+        stored = {own.name: own._asdict() for own in found}
+        added, changed = [], []
+        for name in names:
+            values = row(stored.get(name), records[name])
+            if name not in stored:
+                added.append({"origin": origin, "name": name, **values})
+            elif not values.items() <= stored[name].items():
+                changed.append({"wanted": name, **values})
+        if added:
+            connection.execute(table.insert(), added)
+        if changed:
+            connection.execute(table.update().where(ours, table.c.name == bindparam("wanted")), changed)
+
+
+def _readable(observations: Observations) -> Observations:
+    """As it will be read back. One value of the wrong type would make every later read fail."""
+    try:
+        data = msgspec.json.encode(observations)
+    except UnicodeEncodeError:  # Half of a surrogate pair, as from a file name that is not UTF-8.
+        data = json.dumps(msgspec.to_builtins(observations), ensure_ascii=False).encode(errors="replace")
+    try:
+        return msgspec.json.decode(data, type=Observations)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"Nothing from {observations.origin} was stored: {error}. Correct that record.") from None
+
+
+def _key(text: str) -> str:
+    """PostgreSQL can neither index long text nor store a NUL."""
+    if len(text) < schema.KEY_LENGTH and text.isprintable():
+        return text
+    return blake2b(text.encode(errors="replace"), digest_size=32).hexdigest()
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _microseconds(run: Run) -> int:
+    return (merge.moment(run.started or run.ended) - _EPOCH) // timedelta(microseconds=1)
+
+
+def _grouped(records: Iterable[_Record], name: Callable[[_Record], str]) -> dict[str, list[_Record]]:
+    groups: dict[str, list[_Record]] = {}
+    for record in records:
+        groups.setdefault(_key(name(record)), []).append(record)
+    return groups
+
+
+def _batches(names: list[str]) -> Iterator[list[str]]:
+    return (names[start : start + _BATCH] for start in range(0, len(names), _BATCH))

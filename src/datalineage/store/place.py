@@ -1,0 +1,94 @@
+"""Where the store is. Every scan and every tracked job asks, so this needs only the standard library."""
+
+import os
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+VARIABLE = "DATALINEAGE_STORE"
+FOLDER = ".datalineage"
+_FILE = "store.db"
+
+
+class Place(NamedTuple):
+    """A SQLite `file`, or a database at a `url`. With a URL, `file` is only what the inbox lies beside."""
+
+    file: Path
+    url: str = ""
+    inside: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Place {self}>"
+
+    def __str__(self) -> str:
+        """With no user, password or options."""
+        if not self.url:
+            return str(self.file)
+        scheme, _, rest = self.url.partition("://")
+        if "@" in rest.partition("?")[2]:  # There is no telling where the password ends.
+            return f"{scheme}://..."
+        return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+
+    @property
+    def inbox(self) -> Path:
+        """Where tracked jobs leave their runs."""
+        return Path(f"{self.file}-inbox")
+
+    def exists(self) -> bool:
+        """Whether there may be anything to read. A server is not asked."""
+        with suppress(OSError):
+            if any(self.inbox.iterdir()):
+                return True
+        return bool(self.url) or self.has_file()
+
+    def has_file(self) -> bool:
+        try:
+            self.file.lstat()
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except OSError:
+            pass  # A store that is closed to us must not pass for an empty one.
+        return True
+
+    def stamp(self) -> str:
+        """Changes with each import, but not with a tracked run. Where that cannot be told at once, it always does."""
+        if not self.url:
+            if not self.has_file():
+                return ""
+            import sqlite3
+
+            # File times are too coarse, and to open the file ourselves would drop this process's locks on it.
+            address = f"{self.file.as_uri()}?mode=ro"
+            with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True, timeout=0)) as database:
+                return "".join(sorted(stamp for (stamp,) in database.execute("select stamp from datalineage_origins")))
+        return os.urandom(8).hex()
+
+    def make_folder(self) -> None:
+        folder = self.file.parent
+        folder.mkdir(parents=True, exist_ok=True)
+        if folder.name == FOLDER:
+            with suppress(FileExistsError), (folder / ".gitignore").open("x") as ignore:
+                ignore.write("*\n")
+
+
+def locate(project: Path) -> Place:
+    return named_place(os.environ.get(VARIABLE, ""), project)
+
+
+def named_place(name: str, project: Path) -> Place:
+    """`name` is a file, a folder for one, a URL, or empty for the project's own store."""
+    default = (project / FOLDER / _FILE).absolute()
+    name = name.strip()
+    scheme, is_url, rest = name.partition("://")
+    if is_url:
+        path = rest.partition("?")[0]
+        if scheme.lower() not in ("sqlite", "sqlite+pysqlite") or path[:1] != "/" or path in ("/", "/:memory:"):
+            return Place(default, name)
+        name = path[1:]
+    if not name:
+        return Place(default, inside=True)
+    # Unlike pathlib's, these do not raise for an unknown user or a closed folder.
+    file = Path(os.path.abspath(os.path.expanduser(name)))  # noqa: PTH100, PTH111
+    if name.endswith(("/", os.sep)) or os.path.isdir(file):  # noqa: PTH112
+        file /= _FILE
+    return Place(file, inside=file == default)

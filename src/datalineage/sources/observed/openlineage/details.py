@@ -1,0 +1,99 @@
+"""What records say of a job besides its statements: owners, tags, task order and links to other DAGs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import structs
+
+from datalineage.models.observed import Job
+from datalineage.sources.observed.openlineage import facets
+from datalineage.sources.observed.openlineage.events import Key
+from datalineage.sources.observed.openlineage.places import airflow_of
+from datalineage.sources.observed.openlineage.records import Latest, Record
+from datalineage.sources.observed.secrets import scrubbed
+
+# Airflow's default owner, and what it prints for a word that is also a password.
+_NOBODY = ("", "airflow", "***")
+_URI = re.compile(r"""['"]uri['"]: ['"]([^'"]+)""")
+
+
+def described(job: Job, records: Sequence[Record]) -> Job:
+    owners, tags, waits_for, announces = set(), set(), set(), set()
+    descriptions, files = [], []
+    for key, (own, run) in sorted(_newest(records).items(), key=lambda entry: (len(entry[0][1]), entry[0])):
+        ownership = own.facet("ownership", facets.Ownership)
+        owners |= {owner.name for owner in (ownership and ownership.owners) or ()}
+        for facet in (own.facet("tags", facets.Tags), run.run_facets.facet("tags", facets.Tags)):
+            tags |= {_tag(tag) for tag in (facet and facet.tags) or () if not tag.key.startswith("openlineage_")}
+        airflow = airflow_of(run)
+        tags |= set(_texts(airflow.dag.tags))
+        waits_for |= {*_uris(airflow.dag.timetable), *(f"dag:{dag}" for dag in _texts(airflow.task.external_dag_id))}
+        announces |= {*_uris(airflow.task.outlets), *(f"run:{dag}" for dag in _texts(airflow.task.trigger_dag_id))}
+        documentation = own.facet("documentation", facets.Documentation)
+        of_job = job.kind == "job" or key[1].removeprefix("dag:") == job.name
+        descriptions += [airflow.dag.description, documentation.description if documentation and of_job else None]
+        location, node = own.facet("sourceCodeLocation", facets.CodeLocation), own.facet("dbt_node", facets.DbtNode)
+        files += [airflow.dag.fileloc, location.path if location else None, node.original_file_path if node else None]
+    named = (name.strip() for owner in owners for name in (owner.split(",") if job.tool == "airflow" else [owner]))
+    return structs.replace(
+        job,
+        owners=tuple(sorted({name for name in named if name not in _NOBODY})),
+        tags=tuple(sorted(map(scrubbed, tags))),
+        description=scrubbed(next(filter(None, descriptions), "")),
+        waits_for=tuple(sorted(waits_for)),
+        announces=tuple(sorted(announces)),
+        file=scrubbed(next(filter(None, files), "")),
+    )
+
+
+def task_order(records: Sequence[Record]) -> dict[str, set[str]]:
+    """Each Airflow task with those that it starts after, even one that sends no events of its own."""
+    after: dict[str, set[str]] = defaultdict(set)
+    for own, run in _newest(records).values():
+        listed = own.facet("airflow", facets.Airflow)
+        task = airflow_of(run).task
+        tasks = ((listed and listed.tasks) or {}) | ({task.task_id: task} if task.task_id else {})
+        for name, task in tasks.items():
+            after[name].update(_texts(task.upstream_task_ids))
+            for later in _texts(task.downstream_task_ids):
+                after[later].add(name)
+    for name in set().union(*after.values()):
+        after.setdefault(name, set())
+    return after
+
+
+def commands_of(records: Iterable[Record]) -> tuple[str, ...]:
+    found = (record.job_facets.facet("sourceCode", facets.SourceCode) for record in records)
+    return tuple(scrubbed(own.source_code) for own in found if own and own.language == "bash" and own.source_code)
+
+
+def _newest(records: Sequence[Record]) -> dict[Key, tuple[Latest, Record]]:
+    """For each of OpenLineage's jobs among these, its facets as they now stand and its last record."""
+    newest: dict[Key, tuple[Latest, Record]] = {}
+    for record in sorted(records, key=lambda record: record.last):
+        if record.job:
+            own = newest[record.job][0] if record.job in newest else Latest()
+            own.take(record.job_facets)
+            newest[record.job] = (own, record)
+    return newest
+
+
+def _tag(tag: facets.Tag) -> str:
+    """Airflow gives a plain tag itself as its value, and dbt gives it "true"."""
+    plain = tag.value is None or str(tag.value).lower() in ("", "true", tag.key.lower())
+    return tag.key if plain else f"{tag.key}:{tag.value}"
+
+
+def _texts(value: object) -> Iterator[str]:
+    """A list of names, one name, or the text that Python prints for a list."""
+    if isinstance(value, list):
+        yield from (own for own in value if isinstance(own, str))
+    elif isinstance(value, str) and value[:1] in "[{(":
+        yield from (single or double for single, double in re.findall(r"'([^']*)'|\"([^\"]*)\"", value))
+    elif isinstance(value, str) and value != "set()":
+        yield value
+
+
+def _uris(value: object) -> Iterator[str]:
+    return map(scrubbed, _URI.findall(str(value)))

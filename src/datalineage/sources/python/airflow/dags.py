@@ -6,8 +6,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from datalineage.sources.python.airflow.execution import run_operator
 from datalineage.sources.python.airflow.objects import Asset, Dag, Factory, Running, Step, assets_of, outputs_of
-from datalineage.sources.python.airflow.operators import run_operator
 from datalineage.sources.python.airflow.templates import Variables, render, template_file
 from datalineage.sources.python.commands import launch
 from datalineage.sources.python.databases import Connection, Options, run_query

@@ -1,0 +1,116 @@
+"""One task, from its serialized form and from what its runs rendered."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from datalineage.engine.dialects import find_dialect
+from datalineage.models.observed import Blind, Flow, Name, Sql, Statement, Task
+from datalineage.sources.observed.airflow.fields import branches, readable, strings
+from datalineage.sources.observed.airflow.serialized import SerializedTask, asset_names
+from datalineage.sources.observed.airflow.statements import Connections, work_of
+from datalineage.sources.observed.secrets import scrubbed
+
+MAX_TEXTS = 2_000
+_MOMENT = re.compile(r"(?<=')\d{4}-?\d\d-?\d\d(?:[T ][\d:.]+(?:\+[\d:]+|Z)?)?(?=')")
+_TABLE_URI = re.compile(r"(\w+)://([^/]*)/([^?#]+)")
+_TABLE_ENTITY = re.compile(r"Table\(database='([^']*)', cluster='[^']*', name='([^']+)'")
+_LINKS = {"trigger_dag_id": "run", "external_dag_id": "dag"}
+_TOO_MANY = Blind(
+    reason=f"it ran more than {MAX_TEXTS:,} different statements",
+    remedy="Scan the DAG's source as well.",
+    anything=True,
+)
+
+
+class TaskRecord:
+    """`links` are the other DAGs that it starts (`run:<id>`) or waits for (`dag:<id>`)."""
+
+    def __init__(self, task: SerializedTask, connections: Connections) -> None:
+        self.task, self._connections = task, connections
+        self.links: dict[str, None] = {}
+        self._statements: dict[object, Statement] = {}
+        self._commands: dict[str, None] = {}
+        # For each run, how many instances were rendered.
+        self._rendered: dict[str, int] = {}
+        self._is_covered = False
+        self._is_complete = True
+        self._seen: datetime | None = None
+
+    def add_rendered(self, run: str, index: int, fields: dict[str, Any], seen: datetime | None) -> None:
+        given = self.task.rounds[min(max(index, 0), len(self.task.rounds) - 1)]
+        stored = {key: own for key, own in given.items() if key not in fields}
+        self._add(readable(stored, stored.get("params", {})) | readable(fields, None), seen)
+        self._rendered[run] = self._rendered.get(run, 0) + 1
+
+    def add_outcome(self, run: str, instances: int, succeeded: int, seen: datetime | None) -> None:
+        """Comes after all that was rendered."""
+        self._seen = max(filter(None, (self._seen, seen)), default=None)
+        is_rendered = self._rendered.get(run, 0) >= instances or not self.task.is_templated
+        self._is_covered |= is_rendered and succeeded == instances
+
+    def finish(self, after: list[str]) -> Task:
+        rounds = self.task.rounds
+        is_partial = not self._rendered or (self.task.is_mapped and not self._is_covered)
+        for arguments in rounds if is_partial or branches(rounds) else ():
+            self._add(readable(arguments, arguments["params"]), None)
+        statements = list(self._statements.values())
+        statements += _declared(self.task, " ".join(map(repr, statements)).lower())
+        # A subclass may do anything besides.
+        whole = self._is_covered and self._is_complete and self.task.module.startswith("airflow.")
+        return Task(
+            name=self.task.id,
+            statements=tuple(statements),
+            after=tuple(after),
+            commands=tuple(self._commands),
+            whole=whole,
+            seen=self._seen,
+        )
+
+    def _add(self, arguments: dict[str, Any], seen: datetime | None) -> None:
+        work = work_of(self.task.operator, arguments, self._connections)
+        self._is_complete &= work.complete
+        for name, kind in _LINKS.items():
+            self.links |= {f"{kind}:{own}": None for own in strings(arguments.get(name)) if "${" not in own}
+        for command in work.commands if len(self._commands) < MAX_TEXTS else ():
+            self._commands[command] = None
+        for statement in work.statements:
+            # Each day's run has its own dates, which make no difference to what is read or written.
+            key = replace(statement, text=_MOMENT.sub("", statement.text)) if isinstance(statement, Sql) else statement
+            if key not in self._statements and len(self._statements) >= MAX_TEXTS:
+                key, statement, self._is_complete = _TOO_MANY, _TOO_MANY, False
+            self._statements[key] = _merged(self._statements.get(key), replace(statement, seen=seen))
+
+
+def _merged(old: Statement | None, new: Statement) -> Statement:
+    if old is None or new.seen is None:
+        return old or new
+    newest = old if old.seen and old.seen > new.seen else new
+    return replace(newest, calls=old.calls + 1) if isinstance(old, Sql) else newest
+
+
+def _declared(task: SerializedTask, known: str) -> Iterator[Flow]:
+    """The tables among its inlets and outlets, but for those that its own statements say more of."""
+    read, written = (
+        [name for name in dict.fromkeys(_tables(lets)) if not re.search(rf"\b{re.escape(name[-1].lower())}\b", known)]
+        for lets in (task.inlets, task.outlets)
+    )
+    for target in written:
+        yield Flow(tables=tuple(read), target=target)
+    if read and not written:
+        yield Flow(tables=tuple(read))
+
+
+def _tables(lets: list[Any]) -> Iterator[Name]:
+    """`postgres://host/database/schema/table`. In BigQuery's, the project stands in the place of the host."""
+    for found in filter(None, map(_TABLE_URI.match, map(scrubbed, asset_names(lets)))):
+        if rules := find_dialect(found[1]):
+            parts = [found[2]] * (rules.name == "bigquery") + re.split(r"[/.]", unquote(found[3]))
+            if name := tuple(filter(None, parts))[-3:]:
+                yield name
+    for found in filter(None, (_TABLE_ENTITY.match(own) for own in lets if isinstance(own, str))):
+        yield (*filter(None, found[1].split(".")), *found[2].split("."))[-3:]

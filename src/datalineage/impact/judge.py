@@ -71,12 +71,13 @@ def judge(
         if (found := [error for own in node.family if own in after.outcomes for error in after.outcomes[own].errors])
     }
     _add_job_errors(graph, after, errors)
+    victims = _leave_to_jobs(graph, errors)
 
     def following(node: Node) -> tuple[Node, ...]:
         return *graph.children[node], *graph.possible_children[node]
 
     downstream = reachable(targets, following)
-    others = [node for node in (*subject.shown, *errors, *differences) if node not in downstream]
+    others = [node for node in (*subject.shown, *errors, *victims, *differences) if node not in downstream]
     downstream |= {node: parent for node, parent in reachable(others, following).items() if node not in downstream}
     nearest = {node: rank for rank, node in enumerate(downstream)}
     findings: dict[Node, Finding] = {}
@@ -87,9 +88,11 @@ def judge(
 
     for node in downstream:
         orphaned = any(parent in differences and differences[parent].gone for parent in node.parents)
-        if node in errors or (orphaned and node not in subject.spared):
+        if node in errors or (orphaned and node not in subject.spared and node not in victims):
             findings[node] = Finding(Verdict.BREAKING, cause_of(node), errors.get(node, []))
     broken = list(findings)
+    stale = {table: job for table, job in victims.items() if table is not subject.given}
+    findings |= {table: Finding(Verdict.INDIRECT, job, below=job) for table, job in stale.items()}
     for node, whole in differences.items():
         if (own := targets.get(node, whole)).matters and node not in findings:
             findings[node] = Finding(Verdict.INDIRECT, cause_of(node), difference=own)
@@ -100,7 +103,7 @@ def judge(
         if moved and node not in findings:
             findings[node] = Finding(Verdict.INDIRECT, moved, difference=findings[moved].difference)
     given = subject.given
-    _mark_below(graph, broken, findings, Verdict.INDIRECT, given, both=False)
+    _mark_below(graph, [*broken, *victims], findings, Verdict.INDIRECT, given, both=False)
     for node in downstream:  # A dashboard shows other rows whichever columns it uses.
         moved = next((p for p in node.parents if p in differences and differences[p].rows), None)
         if moved and node.declared and node.declared.opaque and node not in findings:
@@ -140,6 +143,18 @@ def _add_job_errors(graph: Graph, after: World, errors: dict[Node, list[Located]
             errors[job] = own
 
 
+def _leave_to_jobs(graph: Graph, errors: dict[Node, list[Located]]) -> dict[Node, Node]:
+    """A table that has no file of its own for the failing statement is not a second break. Gives each one's job."""
+    victims = {}
+    for job in (node for node in graph.assets if node.writes and node in errors):
+        for table in (table for table in job.writes if table in errors):
+            places = ((step, step.code.document.locate(*problem.span)) for step, problem in errors[table])
+            if all(step.code.run and not at.path.lower().endswith((".sql", ".hql")) for step, at in places):
+                victims[table] = job
+                del errors[table]
+    return victims
+
+
 def _mark_written(graph: Graph, findings: dict[Node, Finding], given: Node | None) -> None:
     """What is written under a name that we could not settle may land in any of the tables that it fits."""
     gaps = {node: name_gap(node) for node in graph.assets if node.may_be and node.steps}
@@ -166,7 +181,7 @@ def _mark_below(
     origins: dict[Node, Node] = {}
     following = reachable(starts, lambda n: (*graph.children[n], *(graph.possible_children[n] if both else ())))
     for node, parent in following.items():
-        origins[node] = origins[parent] if parent else node
+        origins[node] = origins[parent] if parent else (findings[node].below if node in findings and not both else None) or node
         if parent is None or node is given:
             continue
         finding = findings.setdefault(node, Finding(verdict, parent))

@@ -58,6 +58,8 @@ def report(
 
 def _item(graph: Graph, facts: Facts, judgement: Judgement, node: Node) -> AffectedAsset:
     finding = judgement.findings[node]
+    inputs = (*node.parents, *node.possible_parents)
+    is_output = finding.cause is not None and node in finding.cause.writes
     told = explain(graph, judgement, node, finding)
     return AffectedAsset(
         id=node.id,
@@ -69,7 +71,7 @@ def _item(graph: Graph, facts: Facts, judgement: Judgement, node: Node) -> Affec
         impact_type=f"{finding.verdict.upper()} ({told.label})",
         reason=told.reason,
         via=_path(judgement, node),
-        direct=node in judgement.subject.lost or any(map(judgement.is_target, (*node.parents, *node.possible_parents))),
+        direct=node in judgement.subject.lost or (not is_output and any(map(judgement.is_target, inputs))),
         columns=list(told.columns),
         evidence=told.evidence,
         owners=facts.owners(node),

@@ -88,7 +88,7 @@ a function that nothing calls:
               conn.execute("create table mart.totals as select sum(amount) as n from raw.orders")
       def run(cursor, sql):
           cursor.execute(sql)
-  drop: {amount: {job:assets: breaking, mart.totals: breaking}, note: {}}
+  drop: {amount: {job:assets: breaking, mart.totals: indirect}, note: {}}
 
 one writer's failure is not another's:
   files:
@@ -100,8 +100,8 @@ one writer's failure is not another's:
       import duckdb
       duckdb.execute("insert into mart.all (id) select id from raw.people")
   drop:
-    amount: {job:a: breaking, mart.all: breaking}
-    mart.all.amount: {job:a: breaking, mart.all: breaking}
+    amount: {job:a: breaking, mart.all: indirect}
+    mart.all.amount: {job:a: breaking}
 
 what a broken script would have written is below it:
   files:
@@ -131,7 +131,7 @@ only the tasks after a broken one are held up:
       second = Op(task_id="b", sql="create table mart.b as select name from raw.people", dag=dag)
       Op(task_id="c", sql="create table mart.c as select id from raw.people", dag=dag)
       first >> second
-  drop: {amount: {dag:d: breaking, mart.a: breaking, mart.b: indirect}}
+  drop: {amount: {dag:d: breaking, mart.a: indirect, mart.b: indirect}}
 
 templates with loops, conditions and variables:
   files:
@@ -253,7 +253,7 @@ a Delta merge:
       DeltaTable.forName(spark, "raw.people").alias("p").merge(new, "p.id = n.id").whenMatchedUpdate(
           set={"name": "n.note"}
       ).execute()
-  drop: {note: {job:job: breaking, raw.people: breaking}, amount: {}}
+  drop: {note: {job:job: breaking, raw.people: indirect}, amount: {}}
 
 a Databricks notebook:
   files:
@@ -282,7 +282,7 @@ SQLAlchemy's statements:
   drop:
     amount: {job:job: breaking, raw.people: indirect}
     note: {}
-    raw.people.name: {job:job: breaking, raw.people: breaking}
+    raw.people.name: {job:job: breaking}
 
 track with columns, and without:
   files:
@@ -299,7 +299,7 @@ track with columns, and without:
       def readable(cursor):
           cursor.execute("select status from raw.orders")
   drop:
-    amount: {job:totals: breaking, crm.totals: breaking}
+    amount: {job:totals: breaking, crm.totals: indirect}
     status: {job:readable: breaking}
     note: {}
     raw.people.name: {job:mail: unknown}
@@ -314,7 +314,7 @@ a team's own functions, and an alias:
     job.py: |
       from acme import fetch, store
       store(fetch("legacy.orders")[["amount"]], to="mart.amounts")
-  drop: {amount: {job:job: breaking, mart.amounts: breaking}, note: {}}
+  drop: {amount: {job:job: breaking, mart.amounts: indirect}, note: {}}
 
 code that does not parse:
   files:

@@ -175,6 +175,15 @@ def _quoted_query(text: Fragment, tokens: Tokens) -> _Edits:
             yield tokens[index].start, tokens[index + 3].end, ["(", unquoted(text, tokens[index + 2]), "\n)"]
 
 
+def _bracketed_lambda(text: Fragment, tokens: Tokens) -> _Edits:
+    """DuckDB prints a view's lambdas in brackets."""
+    for index in places(tokens, "(", "LAMBDA"):
+        inside = bracketed(tokens[index:])[0]
+        if tokens[index - 1].word in (",", "(") and find(inside, ":") < len(inside):
+            for bracket in (tokens[index], tokens[index + len(inside) + 1]):
+                yield bracket.start, bracket.end, [" "]
+
+
 _Rule = Callable[[Fragment, Tokens], _Edits]
 # The dialects that have a clause, and a quick test that spares most statements the lexer.
 _RULES: list[tuple[frozenset[str], re.Pattern[str], _Rule]] = [
@@ -196,6 +205,7 @@ _RULES: list[tuple[frozenset[str], re.Pattern[str], _Rule]] = [
         ("bigquery ansi", r"\(\s*table\s", _change_history),
         ("postgres ansi", r"\busing\s*\([^()]*\)\s*as\b", _using_alias),
         ("duckdb", r"\bquery\s*\(", _quoted_query),
+        ("duckdb", r"\(\s*lambda\s", _bracketed_lambda),
     )
 ]
 

@@ -20,11 +20,12 @@ def unquoted(text: Fragment, token: Token) -> Fragment:
     inner = text.slice(token.start + (raw[0] in "nNeE") + size, token.end - size)
     if raw[0] == "$" or size == 3:
         return inner
-    return unescaped(inner)
+    return unescaped(inner, '"' if raw[-1] == '"' else "'")
 
 
-def unescaped(inner: Fragment) -> Fragment:
-    return inner.rewritten([(*match.span(), "'") for match in re.finditer(r"''|\\'", inner.text)])
+def unescaped(inner: Fragment, quote: str = "'") -> Fragment:
+    escapes = re.finditer(rf"{quote * 2}|\\['{quote}]", inner.text)
+    return inner.rewritten([(*match.span(), match[0][-1]) for match in escapes])
 
 
 def _concatenated(text: Fragment, tokens: Tokens) -> Fragment | None:

@@ -122,6 +122,10 @@ class DuckDbWarehouse:
         self.location, self.database, self.timeout = location, database, timeout
         self.address = str(location)
 
+    def forbid_files(self) -> None:
+        """From now on, no query reaches another file or the network."""
+        self.database.execute("set enable_external_access = false")
+
     def rows(self, sql: str) -> Iterator[tuple[Any, ...]]:
         import duckdb
 

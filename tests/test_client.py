@@ -21,7 +21,7 @@ def client(orders):
 
 
 def test_public_names_are_kept():
-    assert datalineage.__all__ == ["DataLineageError", "LineageClient", "__version__"]
+    assert datalineage.__all__ == ["DataLineageError", "LineageClient", "__version__", "track"]
     assert [name for name in vars(LineageClient) if not name.startswith("_")] == [
         *("scan", "get_impact", "analyze_impact", "review", "assets", "asset", "reads", "lineage", "column_sources"),
         "pii",

@@ -7,10 +7,15 @@ from datalineage._version import __version__
 if TYPE_CHECKING:
     from datalineage.client import LineageClient
     from datalineage.models import DataLineageError
+    from datalineage.tracking import track
 
-__all__ = ["DataLineageError", "LineageClient", "__version__"]
+__all__ = ["DataLineageError", "LineageClient", "__version__", "track"]
 
-_HOMES = {"LineageClient": "datalineage.client", "DataLineageError": "datalineage.models"}
+_HOMES = {
+    "LineageClient": "datalineage.client",
+    "DataLineageError": "datalineage.models",
+    "track": "datalineage.tracking",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,22 +3,25 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 import sqlalchemy
 from sqlalchemy import Connection, bindparam, func, select
 
-from datalineage.models.errors import UsageError
+from datalineage.models.errors import ProjectError, UsageError
 from datalineage.models.observed import Job, Observations, Run, Table
 from datalineage.models.places import Gap
-from datalineage.store import merge, schema
+from datalineage.store import inbox, merge, schema
 from datalineage.store.connection import Database
 from datalineage.store.place import Place
 
+TRACKED = "track"
 _Record = TypeVar("_Record", Job, Table, Run)
 _Row = dict[str, Any]
 _BATCH = 500
@@ -37,13 +40,22 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Store:
-    """A store that cannot be used raises `ProjectError`. One that is not there yet reads as empty."""
+    """A store that cannot be used raises `ProjectError`. One that is not there yet reads as empty.
+
+    To enter it takes in the runs that tracked jobs have left in its inbox, under the origin `TRACKED`.
+    """
 
     def __init__(self, place: Place) -> None:
         self.place = place
         self._database = Database(place)
+        self._waiting: list[Run] = []
 
     def __enter__(self) -> Self:
+        if self.place.inbox_files():
+            # Where nothing can be written, the runs are read from the inbox, and stay there.
+            with suppress(ProjectError):
+                self._drain()
+            self._waiting = [run for file in self.place.inbox_files() for run in _inbox_runs(file) or ()]
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -69,11 +81,12 @@ class Store:
             raise UsageError(f"A limit of {limit} runs makes no sense. Give 0 or more.")
         runs = schema.runs
         query = select(runs.c.name).order_by(runs.c.microseconds.desc(), runs.c.name.desc())
+        parts = list(self._waiting)
         if job is not None:
-            query = query.where(runs.c.job.in_([_key(prefix + job) for prefix in ("", "dag:", "job:")]))
+            jobs = [prefix + job for prefix in ("", "dag:", "job:")]
+            query, parts = query.where(runs.c.job.in_([*map(_key, jobs)])), [run for run in parts if run.job in jobs]
         if not tasks:
             query = query.where(~runs.c.is_task)
-        parts: list[Run] = []
         with self._database.reading() as connection:
             if connection:
                 # Each origin may have a row for the same run.
@@ -104,6 +117,17 @@ class Store:
                 deleted = connection.execute(table.delete().where(table.c.origin == _key(origin)))
             return deleted.rowcount > 0
 
+    def _drain(self) -> None:
+        stored = []
+        with self._database.writing() as connection:
+            for file in inbox.claim(self.place):
+                if runs := _inbox_runs(file):
+                    _save(connection, Observations(origin=TRACKED, runs=tuple(runs)), stamp="")
+                stored += [file] * (runs is not None)
+        for file in stored:
+            with suppress(OSError):
+                file.unlink()
+
     def _all(self, table: sqlalchemy.Table, kind: type[_Record]) -> list[tuple[str, _Record]]:
         with self._database.reading() as connection:
             if not connection:
@@ -111,6 +135,18 @@ class Store:
             origins, decode = _origins(connection), msgspec.json.Decoder(kind).decode
             rows = connection.execute(select(table.c.origin, table.c.body))
             return [(origins[key].name, decode(body)) for key, body in rows]
+
+
+def _inbox_runs(file: Path) -> list[Run] | None:
+    """None if it cannot be read. A torn line, from a kill or a full disk, is left out."""
+    runs, decode = [], msgspec.json.Decoder(Run).decode
+    try:
+        for line in inbox.read(file):
+            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                runs.append(decode(line))
+    except OSError:
+        return None
+    return runs
 
 
 def _origins(connection: Connection) -> dict[str, Origin]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 VARIABLE = "DATALINEAGE_STORE"
 FOLDER = ".datalineage"
 _FILE = "store.db"
+_INBOX_FILES = (".jsonl", ".claimed")
 
 
 class Place(NamedTuple):
@@ -36,10 +37,14 @@ class Place(NamedTuple):
 
     def exists(self) -> bool:
         """Whether there may be anything to read. A server is not asked."""
+        return bool(self.url) or self.has_file() or bool(self.inbox_files())
+
+    def inbox_files(self) -> list[Path]:
+        """Links are not followed, since these files are deleted once they are stored."""
         with suppress(OSError):
-            if any(self.inbox.iterdir()):
-                return True
-        return bool(self.url) or self.has_file()
+            found = [] if self.inbox.is_symlink() else self.inbox.iterdir()
+            return [own for own in found if own.suffix in _INBOX_FILES and own.is_file() and not own.is_symlink()]
+        return []
 
     def has_file(self) -> bool:
         try:
@@ -75,7 +80,7 @@ def locate(project: Path) -> Place:
     return named_place(os.environ.get(VARIABLE, ""), project)
 
 
-def named_place(name: str, project: Path) -> Place:
+def named_place(name: str, project: Path, relative_to: Path = Path()) -> Place:
     """`name` is a file, a folder for one, a URL, or empty for the project's own store."""
     default = (project / FOLDER / _FILE).absolute()
     name = name.strip()
@@ -88,7 +93,7 @@ def named_place(name: str, project: Path) -> Place:
     if not name:
         return Place(default, inside=True)
     # Unlike pathlib's, these do not raise for an unknown user or a closed folder.
-    file = Path(os.path.abspath(os.path.expanduser(name)))  # noqa: PTH100, PTH111
+    file = Path(os.path.abspath(relative_to / os.path.expanduser(name)))  # noqa: PTH100, PTH111
     if name.endswith(("/", os.sep)) or os.path.isdir(file):  # noqa: PTH112
         file /= _FILE
     return Place(file, inside=file == default)

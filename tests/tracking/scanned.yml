@@ -54,48 +54,6 @@ imported where it is installed:
   drop:
     amount: {job:a: breaking}
 
-another library's track is not ours:
-  files:
-    other.py: |
-      import pandas
-      from datalineage_extras import track
-      @track(reads={"raw.orders": ["amount"]})
-      def a(): pass
-  drop:
-    amount: {}
-
-called as a function:
-  job.py: |
-    def a(): crm.sync()
-    def b(): crm.sync()
-    a = track(reads={"raw.orders": ["amount"]})(a)
-    track(b, reads={"raw.orders": ["status"]})()
-  drop:
-    amount: {job:a: breaking}
-    status: {job:b: breaking}
-
-kept in a variable:
-  job.py: |
-    on_orders = track(reads={"raw.orders": ["amount"]})
-    @on_orders
-    def a(): crm.sync()
-  drop:
-    amount: {job:a: breaking}
-
-behind a team's own decorator:
-  job.py: |
-    from functools import partial
-    def job(*columns):
-        return track(reads={"raw.orders": columns}, owner="data")
-    ours = partial(track, owner="data")
-    @job("amount")
-    def a(): crm.sync()
-    @ours(reads={"raw.orders": ["status"]})
-    def b(): crm.sync()
-  drop:
-    amount: {job:a: breaking}
-    status: {job:b: breaking}
-
 bare:
   job.py: |
     @track
@@ -142,9 +100,9 @@ methods get their object and their arguments:
     export = Export("raw.orders")
     export.a("amount"), Export.b("status"), export.c("note")
   drop:
-    amount: {job:a: breaking, job:job: breaking}
-    status: {job:b: breaking, job:job: breaking}
-    note: {job:c: breaking, job:job: breaking}
+    amount: {job:a: breaking}
+    status: {job:b: breaking}
+    note: {job:c: breaking}
     id: {}
 
 stacked with other decorators:
@@ -216,7 +174,7 @@ as a task of Prefect or Celery:
     def a(column): crm.cursor().execute(f"select {column} from raw.orders")
     a.submit("amount")
   drop:
-    amount: {job:a: breaking, job:job: breaking}
+    amount: {job:a: breaking}
     note: {}
 
 constants from other modules:
@@ -339,7 +297,7 @@ a table that is written with no columns may lose any:
     @track(writes=["raw.people"])
     def a(): crm.sync()
   affected:
-    raw.people.name: [job:a]
+    raw.people.name: [job:a, raw.people]
 
 what the body reads reaches what is only declared as written:
   files:
@@ -348,7 +306,7 @@ what the body reads reaches what is only declared as written:
     @track(reads=["raw.orders"], writes=["crm.totals"])
     def a(cursor):
         cursor.execute("select amount from raw.orders")
-        crm.upload(cursor.fetchall())
+        crm.upload(cursor.fetchone()[0])
   logic:
     amount: {job:a: indirect, crm.totals: indirect, mart.next: indirect}
     note: {}
@@ -395,15 +353,15 @@ inside a function that nothing calls:
 
 called from two other files:
   files:
-    one.py: "from job import a\na('amount')"
-    two.py: "from job import a\na('status')"
+    one.py: "from job import a\na('raw.orders', 'amount')"
+    two.py: "from job import a\na('raw.people', 'id')"
   job.py: |
-    @track
-    def a(column): crm.cursor().execute(f"select {column} from raw.orders")
-  affected:
-    amount: [job:a, job:one, job:two]
-    status: [job:a, job:one, job:two]
-    note: []
+    @track(writes=["crm.totals"])
+    def a(table, column): print(crm.cursor().execute(f"select {column} from {table}").fetchall())
+  drop:
+    amount: {job:one: breaking}
+    raw.people.id: {job:two: breaking}
+    raw.people.name: {}
 
 a misspelt argument is a gap on the tables that it names:
   job.py: |

@@ -1,9 +1,11 @@
-"""Lowered plans and rendered templates by content hash. Plain data in one file, which can be deleted at any time."""
+"""Plans, rendered templates and evaluated Python by content hash. Plain data in one file, which can be deleted."""
 
 import os
+import sys
+import zlib
 from contextlib import suppress
 from functools import cache
-from hashlib import blake2b
+from hashlib import blake2b, shake_256
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -24,12 +26,28 @@ def _hash(data: bytes) -> bytes:
 def _maker() -> bytes:
     """Stands for the code that makes its entries: ours, and the parsers, which are too slow to import and ask."""
     ours = Path(__file__).parent.parent
-    files = [file for part in ("engine", "sources/dbt") for file in (ours / part).rglob("*") if file.suffix in _CODE]
+    parts = ("engine", "models", "sources", "store")
+    files = [file for part in parts for file in (ours / part).rglob("*") if file.suffix in _CODE]
     files += [Path(spec.origin) for name in ("sqlglot", "jinja2", "yaml") if (spec := find_spec(name)) and spec.origin]
     # Nobody elsewhere can know when these were installed, so a cache that comes with a pull request is not valid.
     stats = ((file.name, file.stat()) for file in files)
     stamps = sorted((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats)
-    return _hash(repr((__version__, stamps)).encode())
+    return _hash(repr((__version__, sys.version, stamps)).encode())
+
+
+def sealed(secret: bytes, data: bytes) -> bytes:
+    """An entry that says nothing to whoever lacks the `secret`. The file's checksum keeps it whole."""
+    nonce = os.urandom(_DIGEST)
+    return nonce + _masked(nonce + secret, zlib.compress(data, 1))
+
+
+def unsealed(secret: bytes, entry: bytes) -> bytes:
+    return zlib.decompress(_masked(entry[:_DIGEST] + secret, entry[_DIGEST:]))
+
+
+def _masked(key: bytes, data: bytes) -> bytes:
+    """SHAKE as a stream cipher, which the standard library otherwise lacks."""
+    return (int.from_bytes(data) ^ int.from_bytes(shake_256(key).digest(len(data)))).to_bytes(len(data))
 
 
 class PlanCache:

@@ -7,10 +7,13 @@ import posixpath
 import re
 import sys
 import warnings
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from hashlib import blake2b
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from datalineage.sources.protocol import Project
 from datalineage.sources.python.evaluator.values import HOLE, MAX_TEXT, Place
@@ -68,12 +71,46 @@ class Source:
         return Place(self.document, first, last)
 
 
+# A method of `Files`, and its arguments.
+Question = tuple[str, tuple[str | int, ...]]
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+@dataclass(slots=True)
+class Asked:
+    """The files that were read, and what was learned from the list of files."""
+
+    paths: set[str] = field(default_factory=set)
+    answers: dict[Question, Any] = field(default_factory=dict)
+
+
+def _question(method: _Method) -> _Method:
+    """The answer must be plain data, and is shared by all who ask."""
+
+    @wraps(method)
+    def ask(self: "Files", *args: str | int) -> Any:
+        key = (method.__name__, args)
+        if key not in self._answers:
+            with self.watched():
+                self._answers[key] = method(self, *args)
+        return self._asked.answers.setdefault(key, self._answers[key])
+
+    return cast(_Method, ask)
+
+
 class Files:
+    """Results are cached by what they asked here, so nothing may read the project's files in any other way."""
+
     def __init__(self, project: Project) -> None:
         self.project = project
         self._paths = set(project.files)
+        self._asked = Asked()
+        self._answers: dict[Question, Any] = {}
+        self._contents: dict[str, bytes | UnreadableFileError] = {}
+        self._digests: dict[str, bytes] = {}
         self._sources: dict[str, Source] = {}
         self._documents: dict[str, Document | None] = {}
+        self._variables: dict[str, Any] | None = None
         self._modules: dict[str, set[str]] = {}
         for path in (path for path in project.files if path.endswith(".py")):
             stem = path[:-3]
@@ -81,17 +118,49 @@ class Files:
                 self._modules.setdefault(posixpath.basename(stem), set()).add(stem)
                 stem = posixpath.dirname(stem)
 
+    @contextmanager
+    def watched(self) -> Iterator[Asked]:
+        outer, self._asked = self._asked, Asked()
+        try:
+            yield self._asked
+        finally:
+            self._asked = outer
+
+    def answer(self, question: Question) -> Any:
+        return getattr(self, question[0])(*question[1])
+
+    def digest(self, path: str) -> bytes:
+        if path not in self._digests:
+            found = self._content(path)
+            self._digests[path] = blake2b(found).digest() if isinstance(found, bytes) else str(found).encode()
+        return self._digests[path]
+
+    def _content(self, path: str) -> bytes | UnreadableFileError:
+        if path not in self._contents:
+            try:
+                limit = MAX_NOTEBOOK_BYTES if path.endswith(".ipynb") else MAX_SOURCE_BYTES
+                self._contents[path] = self.project.snapshot.read(path, limit)
+            except UnreadableFileError as error:
+                self._contents[path] = error
+        return self._contents[path]
+
+    def text_of(self, path: str) -> Document:
+        is_code = path.endswith((".py", ".ipynb"))
+        return self.source(path).document if is_code else self.document(path) or Document(path, "")
+
+    def is_text_of(self, document: Document) -> bool:
+        return document.path in self._asked.paths and self.text_of(document.path) is document
+
     def source(self, path: str) -> Source:
+        self._asked.paths.add(path)
         if path not in self._sources:
             self._sources[path] = self._read(path)
         return self._sources[path]
 
     def _read(self, path: str) -> Source:
-        is_notebook = path.endswith(".ipynb")
-        try:
-            data = self.project.snapshot.read(path, MAX_NOTEBOOK_BYTES if is_notebook else MAX_SOURCE_BYTES)
-        except UnreadableFileError as error:
-            return Source(Document(path, ""), "", problem=f"the file {error}")
+        is_notebook, data = path.endswith(".ipynb"), self._content(path)
+        if not isinstance(data, bytes):
+            return Source(Document(path, ""), "", problem=f"the file {data}")
         if coding := _CODING.match(data):
             with suppress(LookupError, ValueError):
                 name = codecs.lookup(coding[1].decode()).name
@@ -102,6 +171,17 @@ class Files:
         found = notebook_code(document.text)
         return Source(document, *found) if found else Source(document, document.text, problem="it is not a notebook")
 
+    @_question
+    def named(self, pattern: str) -> list[str]:
+        return list(filter(re.compile(pattern).search, self.project.files))
+
+    @_question
+    def decorated(self, decorator: str) -> list[str]:
+        """The names of all of the project's functions that have this decorator."""
+        pattern = re.compile(rf"(?ms)^[ \t]*@(?:\w+\.)?{decorator}\b.*?^[ \t]*(?:async )?def (\w+)")
+        return sorted({name for path in self.named(r"\.py$") for name in pattern.findall(self.source(path).code)})
+
+    @_question
     def is_module(self, stem: str) -> bool:
         return stem in self._modules.get(posixpath.basename(stem), ())
 
@@ -109,9 +189,11 @@ class Files:
         path = self.path_of(stem)
         return self.source(path) if path else None
 
+    @_question
     def path_of(self, stem: str) -> str | None:
         return next((path for path in (f"{stem}.py", f"{stem}/__init__.py".lstrip("/")) if path in self._paths), None)
 
+    @_question
     def resolve(self, importer: str, name: str, level: int = 0) -> str | None:
         """The stem of a module of the project. Any folder may be on the path, so the nearest that fits is taken."""
         tail = name.replace(".", "/")
@@ -151,6 +233,7 @@ class Files:
             default=None,
         )
 
+    @_question
     def locate(self, spelled: str, *near: str) -> str | None:
         """The file that a path in code means. Its start may be a container's folder, or not be known."""
         known = HOLE.split(spelled)[-1] if "\ue000" in spelled else spelled
@@ -176,12 +259,14 @@ class Files:
         return self.document(path) if path else None
 
     def document(self, path: str) -> Document | None:
+        self._asked.paths.add(path)
         if path not in self._documents:
-            self._documents[path] = None
-            with suppress(UnreadableFileError):
-                self._documents[path] = Document(path, decode(self.project.snapshot.read(path, MAX_TEXT)))
+            data = self._content(path)
+            fits = isinstance(data, bytes) and len(data) <= MAX_TEXT
+            self._documents[path] = Document(path, decode(data)) if fits and isinstance(data, bytes) else None
         return self._documents[path]
 
+    @_question
     def matching(self, pattern: str, folder: str) -> list[str] | None:
         """What a glob finds, from the project's folder or the script's. None if that is not in the repository."""
         pattern = re.sub(r"^/(?:app|opt/airflow|usr/local/airflow|home/airflow/gcs)/", "", pattern)
@@ -205,15 +290,17 @@ class Files:
         """The folders that a container may have as its Airflow home."""
         return [posixpath.dirname(folder) for folder in self._folders if folder.endswith("/dags")]
 
-    @cached_property
+    @property
     def variables(self) -> dict[str, Any]:
         """Airflow's variables, from the files that they are imported from. Production's have the last word."""
-        found: dict[str, Any] = {}
-        paths = (path for path in self.project.files if re.search(r"variables[^/]*\.json$", path))
-        for document in filter(None, map(self.document, sorted(paths, key=lambda path: "prod" in path))):
-            with suppress(ValueError, TypeError, RecursionError):
-                found |= json.loads(document.text)
-        return found
+        paths = sorted(self.named(r"variables[^/]*\.json$"), key=lambda path: "prod" in path)
+        documents = list(filter(None, map(self.document, paths)))
+        if self._variables is None:
+            self._variables = {}
+            for document in documents:
+                with suppress(ValueError, TypeError, RecursionError):
+                    self._variables |= json.loads(document.text)
+        return self._variables
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

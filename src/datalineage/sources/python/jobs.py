@@ -12,66 +12,66 @@ from datalineage.engine.dialects import DIALECTS
 from datalineage.models import Location
 from datalineage.sources.locations import FILE
 from datalineage.sources.protocol import Code, Declared, Findings
-from datalineage.sources.python.commands import dbt_selection
 from datalineage.sources.python.evaluator.values import describe
-from datalineage.sources.python.recorder import Job, Recorder, Task
+from datalineage.sources.python.files import Files
+from datalineage.sources.python.outcome import JobFacts as Job
+from datalineage.sources.python.outcome import Outcome
+from datalineage.sources.python.outcome import TaskFacts as Task
+from datalineage.sources.python.selection import Selector
 from datalineage.sources.sql_files import is_migration
 from datalineage.sources.text import Document
 
-_MOST = 0.6
 
-
-def declare_jobs(recorders: Sequence[Recorder], findings: Findings) -> None:
-    jobs = list(_distinct(recorders))
+def declare_jobs(outcomes: Sequence[Outcome], files: Files, findings: Findings) -> None:
+    jobs = _distinct(outcomes)
     _settle_files(jobs)
     users = Counter(keys for job in jobs for keys in {name.keys for name in _names(job)})
     jobs = _worth_listing(jobs, users)
     ids, taken = {}, {asset.id for asset in findings.assets}
     for job in jobs:
-        path = job.place.document.path
-        uid = f"dag:{job.name}" if job.kind == "dag" else f"job:{path}:{job.name}" if job.tracked else f"job:{path}"
+        uid = f"dag:{job.name}" if job.kind == "dag" else f"job:{job.path}" + f":{job.name}" * job.tracked
         while uid in taken:
-            uid += f"#{path}"
+            uid += f"#{job.path}"
         ids[job] = uid
         taken.add(uid)
-    dbt = [asset for asset in findings.assets if asset.tool == "dbt"]
+    sheets = {}
+    for outcome in outcomes:
+        tasks, opened = outcome.tasks, outcome.opened_sheets(files)
+        for task in tasks:
+            sheets[task] = opened
+            task.run.after = [tasks[number].run for number in task.after]
+            # What the top of a DAG's file decides holds for all of its tasks.
+            task.run.steering |= outcome.steering
+    selector = Selector([asset for asset in findings.assets if asset.tool == "dbt"])
     for job in jobs:
-        findings.assets.append(_declared(job, ids, dbt))
+        findings.assets.append(_declared(job, ids, selector))
         for task in job.tasks:
-            task.run.job, task.run.launches = ids[job], bool(task.scripts or task.commands or task.jobs)
+            task.run.job, task.run.launches = ids[job], bool(task.scripts or task.commands or task.calls)
             task.run.steering.update(_orders(task))
+            statements: list[tuple[Document, str, plan.Statement]]
+            statements = [(sheets[task][number], rules, own) for number, rules, own in task.statements]
             if task.commands or task.scripts:  # What it launches, and how, is among its results.
                 query = plan.Select(None, (), where=plan.Constant(describe([task.commands, task.scripts])))
-                start = _Start(job.place.document.path, job.place.line)
-                task.statements.append((start, DIALECTS["ansi"], plan.Write("result", None, query, (), 0, 0)))
+                statements.append((_Start(job.path, job.line), "ansi", plan.Write("result", None, query, (), 0, 0)))
             findings.code += [
-                Code(document, job.tool, rules, plan.Script((statement,)), run=task.run)
-                for document, rules, statement in task.statements
+                Code(document, job.tool, DIALECTS[rules], plan.Script((statement,)), run=task.run)
+                for document, rules, statement in statements
             ]
-            # A file has now been read with the values that it is run with, unless only a part of it is run.
-            whole = (
-                own.path for own, size in task.characters.items() if size > _MOST * len(own.text) or "{%" in own.text
-            )
-            findings.claimed.update(path for path in whole if not is_migration(path))
-    for recorder in recorders:  # What the top of a DAG's file decides holds for all of its tasks.
-        for task in (task for job in recorder.jobs for task in job.tasks):
-            task.run.steering |= recorder.main.run.steering
-    sites = {key: resolved for recorder in recorders for key, resolved in recorder.sites.items()}
-    if sites and jobs:
-        findings.assumptions.append(
-            f"Python is read and never run: {sum(sites.values())} of its {len(sites)} calls that name SQL or a table "
-            "are resolved. A setting that has a default is taken to keep it."
-        )
+            # These have now been read with the values that they are run with.
+            findings.claimed.update(path for path in task.claims if not is_migration(path))
 
 
-def _distinct(recorders: Sequence[Recorder]) -> Iterator[Job]:
-    """A DAG or a tracked function counts once, however many files import it."""
-    seen = set()
-    for job in sorted((job for recorder in recorders for job in recorder.jobs), key=lambda job: job.imported):
-        key = (job.kind, job.name) if job.kind == "dag" else (job.name, job.place.document.path)
+def _distinct(outcomes: Sequence[Outcome]) -> list[Job]:
+    """A DAG or a function that is a job counts once, however many files import it."""
+    jobs, seen = [], dict[tuple[str, str], Job]()
+    for job in sorted((job for outcome in outcomes for job in outcome.jobs), key=lambda job: job.imported):
+        key = (job.kind, job.name) if job.kind == "dag" else (job.name, job.path)
         if not (job.imported and key in seen):
-            seen.add(key)
-            yield job
+            seen.setdefault(key, job)
+            jobs.append(job)
+        elif job.shared:
+            seen[key].tasks = seen[key].tasks + job.tasks
+    return jobs
 
 
 def _names(job: Job) -> Iterator[plan.TableName]:
@@ -103,8 +103,13 @@ def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]]) -> list[Job
         return job.kind == "dag" or job.tracked or any(shared) or any(unread)
 
     kept = set(filter(matters, jobs))
-    paths = {job.place.document.path for job in kept}
-    return [job for job in jobs if job in kept or any(path in paths for task in job.tasks for path, _ in task.scripts)]
+    paths = {job.path for job in kept}
+
+    def launches(job: Job) -> bool:
+        calls = (path for task in job.tasks for _, path in task.calls if path != job.path)
+        return not paths.isdisjoint([*calls, *(path for task in job.tasks for path, _ in task.scripts)])
+
+    return [job for job in jobs if job in kept or launches(job)]
 
 
 def _settle_files(jobs: list[Job]) -> None:
@@ -132,20 +137,20 @@ def _settle_files(jobs: list[Job]) -> None:
         ]
 
 
-def _declared(job: Job, ids: dict[Job, str], dbt: Sequence[Declared]) -> Declared:
-    path = job.place.document.path
+def _declared(job: Job, ids: dict[Job, str], selector: Selector) -> Declared:
+    path = job.path
     scripts = {script for task in job.tasks for script, _ in task.scripts}
-    called = {(own.name, own.place.document.path) for task in job.tasks for own in task.jobs}
+    called = {own for task in job.tasks for own in task.calls}
     launches = [
         uid
         for own, uid in ids.items()
         if own is not job and own.kind != "dag"
-        if own.place.document.path in scripts or (own.name, own.place.document.path) in called
+        if own.path in scripts or (own.name, own.path) in called
     ]
     awaited = {*job.waits_for, *([f"run:{job.name}"] if job.kind == "dag" else [])}
     depends_on = [uid for own, uid in ids.items() if own is not job and not awaited.isdisjoint([uid, *own.announces])]
-    for command in (command for task in job.tasks for command in task.commands):
-        selected, certain = dbt_selection(command, dbt)
+    for command in dict.fromkeys(tuple(command) for task in job.tasks for command in task.commands):
+        selected, certain = selector.select(command)
         (launches if certain else depends_on).extend(selected)
     return Declared(
         id=ids[job],
@@ -153,13 +158,13 @@ def _declared(job: Job, ids: dict[Job, str], dbt: Sequence[Declared]) -> Declare
         tool=job.tool,
         kind=job.kind,
         path=path,
-        document=_Start(path, job.place.line),
+        document=_Start(path, job.line),
         rules=DIALECTS["ansi"],
         depends_on=list(dict.fromkeys(depends_on)),
         launches=list(dict.fromkeys(launches)),
         description=job.description,
-        owners=list(dict.fromkeys(map(str, job.owners))),
-        tags=list(dict.fromkeys(map(str, job.tags))),
+        owners=job.owners,
+        tags=job.tags,
     )
 
 

@@ -69,6 +69,8 @@ class Job:
     announces: list[str] = field(default_factory=list)
     imported: bool = False
     tracked: bool = False
+    # What it does when another file calls it is a part of it too.
+    shared: bool = False
 
 
 @dataclass(eq=False)
@@ -77,7 +79,7 @@ class Task:
 
     job: Job
     run: Run
-    statements: list[tuple[Document, Rules, plan.Statement]] = field(default_factory=list)
+    statements: list[tuple[Sheet, Rules, plan.Statement]] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     series: list[Model] = field(default_factory=list)
     # How much SQL it has run from each file.
@@ -101,6 +103,7 @@ class Recorder:
         self.views: dict[str, Frame] = {}
         self.numbers = count()
         self.sites: dict[tuple[str, int], bool] = {}
+        self.defaults: dict[tuple[str, tuple[str, int]], None] = {}
         self.speculating = False
         self.results: list[plan.Query] = []
         self.is_holding = False
@@ -214,7 +217,7 @@ class Recorder:
             write = replace(write, alternative=write.effect == "define")
         self.add(self.sheet, rules or next((own.rules for own in frames if own.rules), DIALECTS["spark"]), write)
 
-    def add(self, document: Document, rules: Rules, statement: plan.Statement) -> None:
+    def add(self, document: Sheet, rules: Rules, statement: plan.Statement) -> None:
         if len(self.task.statements) > MAX_STATEMENTS:
             raise LimitError(f"it runs more than {MAX_STATEMENTS:,} statements")
         self.task.statements.append((document, rules, statement))

@@ -19,26 +19,26 @@ _CONTEXTS = ((30, 30), (12, 12), (0, 12), (12, 0), (2, 2), (0, 0))
 class Sheet(Document):
     def __init__(self, path: str) -> None:
         super().__init__(path, "")
-        self._pieces: list[tuple[str, tuple[Place, ...], Place]] = []
+        self.pieces: list[tuple[str, tuple[Place, ...], Place]] = []
         self._offsets: list[int] = []
         self._length = 1
 
     def add(self, piece: str, places: tuple[Place, ...], used_at: Place) -> int:
         """Where the piece starts. `places` are the literals that it was made from."""
-        self._pieces.append((piece, places, used_at))
+        self.pieces.append((piece, places, used_at))
         self._offsets.append(self._length)
         self._length += len(piece) + 1
         return self._offsets[-1]
 
     def close(self) -> "Sheet":
-        self.text = "\n" + "".join(f"{piece}\n" for piece, _, _ in self._pieces)
+        self.text = "\n" + "".join(f"{piece}\n" for piece, _, _ in self.pieces)
         return self
 
     def locate(self, start: int, end: int) -> Location:
         number = bisect_right(self._offsets, start) - 1
         if number < 0:
             return Location(self.path)
-        piece, places, used_at = self._pieces[number]
+        piece, places, used_at = self.pieces[number]
         start, end = start - self._offsets[number], end - self._offsets[number]
         word = piece[start:end].partition("\n")[0]
         # A string's text is not its source, so the word is looked for with as much around it as still matches.

@@ -56,7 +56,7 @@ def looks_like_sql(value: Any, surely: bool = False) -> bool:
 
 
 class _Memory(PlanCache):
-    """Python puts secrets into its SQL, so these plans are never stored."""
+    """Python puts secrets into its SQL, so these plans are never stored as they are."""
 
     def __init__(self) -> None:
         self._stored, self._used = {}, {}
@@ -71,7 +71,7 @@ class Sql:
         self._placeholders = tuple(sorted(project.settings.placeholders.items()))
 
     @cached_property
-    def _stated(self) -> Rules | None:
+    def stated(self) -> Rules | None:
         adapters = list(self._findings.dialects)
         if self._project.dialect or len(adapters) == 1:
             return self._project.dialect or dialect(adapters[0])
@@ -79,7 +79,7 @@ class Sql:
         return stated[0] if stated else None
 
     def lower(self, text: str, rules: Rules | None) -> tuple[Rules, plan.Script]:
-        known = rules or self._stated
+        known = rules or self.stated
         used = known or guessed_dialect([text]) or DIALECTS["ansi"]
         request = SqlRequest(text, used.name, guessed=rules is None, placeholders=self._placeholders)
         return used, lower_all([request], self._plans, lambda done, total: None)[0]

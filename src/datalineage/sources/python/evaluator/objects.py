@@ -51,6 +51,7 @@ class Function(Model):
     def __init__(self, node: Definition, scope: Scope, defaults: dict[str, Any]) -> None:
         self.node, self.scope, self.defaults = node, scope, defaults
         self.label = getattr(node, "name", "lambda")
+        self.key = f"{scope.source.document.path}:{node.lineno}:{node.col_offset}"
         self.kind = ""
         self.owner: Class | None = None
         self._origin = ""

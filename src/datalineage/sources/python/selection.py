@@ -1,0 +1,94 @@
+"""What a dbt command line builds."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+
+from datalineage.sources.protocol import Declared
+
+_BUILT = ("model", "test", "seed", "snapshot")
+VERBS = {"run": ("model",), "test": ("test",), "seed": ("seed",), "snapshot": ("snapshot",), "build": _BUILT}
+_TERM = re.compile(r"(@|\d*\+)?(.*?)(\+\d*)?")
+
+
+class Selector:
+    """Many tasks run much the same command, so what they have in common is worked out once."""
+
+    def __init__(self, assets: Sequence[Declared]) -> None:
+        @cache
+        def project(folder: str) -> _Project:
+            return _Project([own for own in assets if folder in own.path.split("/")[:-1]] or assets)
+
+        self._project = project
+
+    def select(self, command: Sequence[str]) -> tuple[list[str], bool]:
+        """The ids of what it builds, and whether that is certain. If it is not, they are all that it may."""
+        flags: dict[str, list[str]] = {}
+        current = flags.setdefault("", [])
+        for word in command[1:]:
+            if word.startswith("-"):
+                flag, _, value = word.partition("=")
+                current = flags.setdefault("--select" if flag in ("-s", "-m", "--models", "--model") else flag, [])
+                word = value
+            current += [word] * bool(word)
+        project = self._project(posixpath.basename("".join(flags.get("--project-dir", ())[:1]).rstrip("/")))
+        wanted, certain = project.selected(flags.get("--select", [","]))
+        excluded, surely = project.selected(flags.get("--exclude", []))
+        wanted -= excluded if surely else set()
+        wanted |= {own for uid in wanted for own in project.children.get(uid, ()) if own in project.tests} - excluded
+        kinds = VERBS.get(command[0], _BUILT)
+        found = [own.id for own in project.assets if own.id in wanted and own.kind in kinds]
+        return found, certain and "--selector" not in flags
+
+
+class _Project:
+    def __init__(self, assets: Sequence[Declared]) -> None:
+        self.assets = assets
+        self.tests = {own.id for own in assets if own.kind == "test"}
+        self.parents = {own.id: list(own.depends_on) for own in assets}
+        self.children: dict[str, list[str]] = {}
+        for own in assets:
+            for parent in own.depends_on:
+                self.children.setdefault(parent, []).append(own.id)
+        self._roots = cache(lambda method, value: {own.id for own in assets if _fits(own, method, value)})
+
+    def selected(self, terms: Iterable[str]) -> tuple[set[str], bool]:
+        found, certain = set[str](), True
+        for union in terms:
+            common = set(self.parents)
+            for term in filter(None, map(_TERM.fullmatch, filter(None, union.split(",")))):
+                up, what, down = term.groups("")
+                method, _, value = what.rpartition(":")
+                if "$" in what or method not in ("", "tag", "path", "source", "fqn", "resource_type", "file"):
+                    certain = False
+                    continue
+                roots = self._roots(method, value)
+                below = _spread(roots, self.children, down or "+" * (up == "@"))
+                common &= below | _spread(below if up == "@" else roots, self.parents, up)
+            found |= common
+        return found, certain
+
+
+def _spread(roots: set[str], edges: dict[str, list[str]], operator: str) -> set[str]:
+    found, hops = set(roots), operator.strip("+@")
+    for _ in range(int(hops[:6]) if hops else len(edges) if operator else 0):
+        if not (roots := {other for own in roots for other in edges.get(own, ())} - found):
+            break
+        found |= roots
+    return found
+
+
+def _fits(asset: Declared, method: str, value: str) -> bool:
+    if method in ("tag", "resource_type"):
+        return any(fnmatchcase(own, value) for own in (asset.tags if method == "tag" else [asset.kind]))
+    if method == "source":
+        return asset.kind == "source" and (fnmatchcase(asset.name, value) or asset.name.startswith(f"{value}."))
+    path = f"/{posixpath.splitext(asset.path)[0]}/"
+    wanted = value.removesuffix(".sql").removesuffix("*").strip("./")
+    folders = wanted if "/" in wanted else wanted.replace(".", "/")
+    in_package = (
+        f".{wanted.partition('.')[0]}." in asset.id and f"/{folders.partition('/')[2]}/".replace("//", "/") in path
+    )
+    return asset.kind != "source" and (fnmatchcase(asset.name, value) or f"/{folders}/" in path or in_package)

@@ -135,6 +135,7 @@ def test_a_job_event_replaces_the_datasets_of_the_one_before():
         (airflow_task(type="FAIL", sql="select 1"), False),
         (airflow_task(type="START", sql="select 1"), False),
         (airflow_task(), False),
+        (airflow_task(operator="airflow.providers.standard.sensors.external_task.ExternalTaskSensor"), True),
         (airflow_task(sql="select 1", operator="plugins.SQLExecuteQueryOperator"), False),
         (airflow_task(sql="select 1", settings={"mapped": True}), False),
         (airflow_task(sql="select * from ***.orders"), False),
@@ -149,31 +150,32 @@ def test_a_task_is_whole_only_if_its_sql_is_all_that_it_did(given, whole):
     assert read_events([given]).jobs[0].tasks[0].whole is whole
 
 
-@pytest.mark.parametrize(("operator", "kept"), [({}, ["b"]), ({"operator": PYTHON_OPERATOR}, ["a", "b"])])
-def test_runs_add_up_unless_one_is_whole(operator, kept):
-    events = [airflow_task(run=name, minute=n, sql=f"select {name}", **operator) for n, name in enumerate("ab")]
-    assert texts(read_events(events).jobs[0].tasks[0]) == [f"select {name}" for name in kept]
+@pytest.mark.parametrize(("operator", "kept"), [({}, "b"), ({"operator": PYTHON_OPERATOR}, "ab")])
+def test_runs_add_up_unless_a_whole_one_replaces_their_sql(operator, kept):
+    sql = "insert into t select {} from s"
+    events = [airflow_task(run=name, minute=n, sql=sql.format(name), **operator) for n, name in enumerate("ab")]
+    assert texts(read_events(events).jobs[0].tasks[0]) == [sql.format(name) for name in kept]
 
 
-def test_daily_runs_are_one_statement():
-    events = [event(run=f"r{n}", minute=n, sql=f"delete from t where day = '2025-03-0{n}'") for n in (1, 2, 3)]
-    (sql,) = read_events(events).jobs[0].tasks[0].statements
-    assert (sql.text, sql.calls, sql.seen.minute) == ("delete from t where day = '2025-03-03'", 3, 3)
+def test_one_query_to_two_databases_is_no_repeat():
+    tasks = [airflow_task(own, operator=PYTHON_OPERATOR) for own in ("eu", "us")]
+    queries = [airflow_query(own, 1, "table t", reads=[dataset(f"{own}.public.t")]) for own in ("eu", "us")]
+    assert [task.statements[0].database for task in read_events(tasks + queries).jobs[0].tasks] == ["eu", "us"]
 
 
 def test_a_query_that_a_later_task_reports_again_stays_with_the_first():
     events = [
-        airflow_task("load", sql="select 1"),
+        airflow_task("load", sql="select 1 from raw.orders", reads=[ORDERS]),
         airflow_task("train", operator=PYTHON_OPERATOR, minute=1),
-        airflow_query("train", 1, "select 1", minute=2, reads=[ORDERS]),
+        airflow_query("train", 1, "select 1 from raw.orders", minute=2, reads=[ORDERS]),
         airflow_query("train", 2, "select * from mart.totals", minute=2, reads=[TOTALS]),
     ]
     found = read_events(events)
     assert {task.name: texts(task) for task in found.jobs[0].tasks} == {
-        "load": ["select 1"],
+        "load": ["select 1 from raw.orders"],
         "train": ["select * from mart.totals"],
     }
-    assert [(run.task, run.reads) for run in found.runs] == [("load", ()), ("train", (("shop", "mart", "totals"),))]
+    assert [run.reads for run in found.runs] == [(("shop", "raw", "orders"),), (("shop", "mart", "totals"),)]
 
 
 def test_a_dag_has_its_order_owners_tags_and_links():
@@ -226,3 +228,22 @@ def test_spark_actions_are_one_run_which_fails_with_the_last():
 def test_only_the_class_of_an_error_is_kept(facet, error):
     (run,) = read_events([event(type="FAIL", of_run={"errorMessage": facet})]).runs
     assert (run.state, run.error) == ("failed", error)
+
+
+def test_dbts_tests_seeds_and_ephemeral_models_are_only_runs():
+    ephemeral = dataset("shop.mart.paid", dbt_model={"config": {"materialized": "ephemeral"}})
+    found = read_events(
+        [
+            event("dbt-run-shop", "FAIL", run="0", jobType=job_type("DBT", "JOB")),
+            event("seed.shop.orders", run="1", writes=[ORDERS], jobType=job_type("DBT", "SEED")),
+            event("model.shop.paid", run="2", reads=[ORDERS], writes=[ephemeral], jobType=job_type("DBT", "MODEL")),
+            event("test.shop.unique_id.08ab", "ABORT", run="3", writes=[TOTALS], jobType=job_type("DBT", "TEST")),
+        ]
+    )
+    assert found.jobs == ()
+    assert {run.job: (run.state, len(run.writes)) for run in found.runs} == {
+        "job:dbt-run-shop": ("failed", 0),
+        "job:orders": ("success", 1),
+        "job:paid": ("success", 1),
+        "job:unique_id": ("skipped", 0),
+    }

@@ -7,6 +7,7 @@ from lineage_events import (
     hive_table,
     job_type,
     lineage,
+    parent,
     source,
     spark_action,
 )
@@ -70,6 +71,23 @@ def test_a_dbt_models_query_defines_its_table(namespace, target):
     old = event("model.shop.totals", sql="select 0 as n", writes=writes, jobType=DBT)
     new = event("model.shop.totals", run="r2", minute=1, sql="-- totals\nselect 1 as n", writes=writes, jobType=DBT)
     assert [sql.text for sql in statements(old, new)] == [f"create table {target} as\n-- totals\nselect 1 as n"]
+
+
+def test_a_dbt_models_query_is_found_in_the_statements_that_built_it():
+    totals = dataset("mart.totals", ownership={"owners": [{"name": "ann"}]})
+    sent = [
+        "/* create table x as (select 0) */ select * from information_schema.tables",
+        """create temporary table "totals__dbt_tmp" as (select ';' as a from raw.orders); delete from mart.totals""",
+    ]
+    above = {"of_run": {"parent": parent("r1", "model.shop.totals")}, "jobType": job_type("DBT", "SQL")}
+    parts = [event(f"model.shop.totals.sql.{n}", run=f"s{n}", sql=sql, **above) for n, sql in enumerate(sent)]
+    model = {"reads": [dataset("mart.ephemeral")], "writes": [totals], "jobType": DBT}
+    skipped = event("model.shop.totals", "ABORT", run="r2", minute=1, **model)
+    (job,) = read_events([event("model.shop.totals", **model), *parts, skipped]).jobs
+    assert [sql.text for sql in job.tasks[0].statements] == [
+        """create table "mart"."totals" as\n(select ';' as a from raw.orders)"""
+    ]
+    assert job.owners == ("ann",)
 
 
 def test_a_dbt_python_model_is_known_by_its_tables():

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import structs
 
-from datalineage.models.observed import Job
+from datalineage.models.observed import Job, Task
 from datalineage.sources.observed.openlineage import facets
 from datalineage.sources.observed.openlineage.events import Key
-from datalineage.sources.observed.openlineage.places import airflow_of
+from datalineage.sources.observed.openlineage.places import airflow_of, operator_of
 from datalineage.sources.observed.openlineage.records import Latest, Record
 from datalineage.sources.observed.secrets import scrubbed
 
@@ -22,10 +22,11 @@ def described(job: Job, records: Sequence[Record]) -> Job:
     owners, tags, waits_for, announces = set(), set(), set(), set()
     descriptions, files = [], []
     for key, (own, run) in sorted(_newest(records).items(), key=lambda entry: (len(entry[0][1]), entry[0])):
-        ownership = own.facet("ownership", facets.Ownership)
-        owners |= {owner.name for owner in (ownership and ownership.owners) or ()}
+        for holder in (own, *(run.outputs.values() if job.tool == "dbt" else ())):
+            ownership = holder.facet("ownership", facets.Ownership)
+            owners |= {owner.name for owner in (ownership and ownership.owners) or ()}
         for facet in (own.facet("tags", facets.Tags), run.run_facets.facet("tags", facets.Tags)):
-            tags |= {_tag(tag) for tag in (facet and facet.tags) or () if not tag.key.startswith("openlineage_")}
+            tags |= {_tag(tag) for tag in (facet and facet.tags) or () if not _is_about_events(tag)}
         airflow = airflow_of(run)
         tags |= set(_texts(airflow.dag.tags))
         waits_for |= {*_uris(airflow.dag.timetable), *(f"dag:{dag}" for dag in _texts(airflow.task.external_dag_id))}
@@ -47,20 +48,21 @@ def described(job: Job, records: Sequence[Record]) -> Job:
     )
 
 
-def task_order(records: Sequence[Record]) -> dict[str, set[str]]:
+def listed_tasks(records: Sequence[Record]) -> dict[str, Task]:
     """Each Airflow task with those that it starts after, even one that sends no events of its own."""
     after: dict[str, set[str]] = defaultdict(set)
+    empty = set()
     for own, run in _newest(records).values():
         listed = own.facet("airflow", facets.Airflow)
         task = airflow_of(run).task
         tasks = ((listed and listed.tasks) or {}) | ({task.task_id: task} if task.task_id else {})
+        empty |= {name for name, task in tasks.items() if operator_of(task) in ("EmptyOperator", "DummyOperator")}
         for name, task in tasks.items():
             after[name].update(_texts(task.upstream_task_ids))
             for later in _texts(task.downstream_task_ids):
                 after[later].add(name)
-    for name in set().union(*after.values()):
-        after.setdefault(name, set())
-    return after
+    names = sorted(set(after).union(*after.values()))
+    return {name: Task(name=name, after=tuple(sorted(after[name])), whole=name in empty) for name in names}
 
 
 def commands_of(records: Iterable[Record]) -> tuple[str, ...]:
@@ -77,6 +79,10 @@ def _newest(records: Sequence[Record]) -> dict[Key, tuple[Latest, Record]]:
             own.take(record.job_facets)
             newest[record.job] = (own, record)
     return newest
+
+
+def _is_about_events(tag: facets.Tag) -> bool:
+    return tag.key.startswith(("openlineage_", "datalineage_"))
 
 
 def _tag(tag: facets.Tag) -> str:

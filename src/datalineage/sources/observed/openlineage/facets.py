@@ -78,6 +78,14 @@ class DbtNode(Part, frozen=True, rename=None):
     original_file_path: str | None = None
 
 
+class _DbtConfig(Part, frozen=True):
+    materialized: str | None = None
+
+
+class DbtModel(Part, frozen=True):
+    config: _DbtConfig = _DbtConfig()
+
+
 class SparkApp(Part, frozen=True):
     app_name: str | None = None
 
@@ -103,6 +111,7 @@ class AirflowTask(Struct, frozen=True):
     """Lists often come as the text that Python prints for them."""
 
     task_id: str | None = None
+    operator: str | None = None
     operator_class_path: str | None = None
     mapped: Any = None
     upstream_task_ids: Any = None
@@ -201,7 +210,8 @@ class Coverage(Part, frozen=True):
     lineage_complete: bool = False
     columns_complete: bool = False
     defines: bool = False
-    asset: str = ""
+    shows_names: bool = False
+    touches_anything: bool = False
     tool: str = ""
     reads: tuple[Input, ...] = ()
 
@@ -239,6 +249,8 @@ OF_DATASETS: dict[str, type[Struct]] = {
     "lifecycleStateChange": Lifecycle,
     "datasetType": DatasetType,
     "documentation": Documentation,
+    "ownership": Ownership,
+    "dbt_model": DbtModel,
     "outputStatistics": Statistics,
     COVERAGE: Coverage,
 }

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from msgspec import structs
+
 from datalineage.models import Role
 from datalineage.models.observed import ColumnUse, Flow, Name, Output
 from datalineage.sources.observed.openlineage import facets
@@ -27,11 +29,13 @@ def flows_of(record: Record, datasets: Datasets) -> list[Flow]:
     coverage = record.job_facets.facet(facets.COVERAGE, facets.Coverage)
     uses = _uses(coverage.reads if coverage else (), datasets, Role.MENTION)
     told = {table for flow in flows for table in flow.tables}
-    tables = {datasets.name(key) for key in record.inputs} - told | {use.table for use in uses}
-    if tables:
-        shows: Literal["names", "some"] = "names" if coverage and coverage.lineage_complete else "some"
-        flows.append(Flow(tables=tuple(sorted(tables)), uses=uses, shows=shows))
-    return [flow for flow in flows if flow.tables or record.job]
+    untold = {datasets.name(key) for key in record.inputs} - told
+    if coverage and not coverage.lineage_complete and flows:  # What only unread code names may reach any output.
+        flows = [structs.replace(flow, tables=tuple(sorted({*flow.tables, *untold}))) for flow in flows]
+        untold = set()
+    if tables := untold | {use.table for use in uses}:
+        flows.append(Flow(tables=tuple(sorted(tables)), uses=uses, shows=_claim(coverage)))
+    return flows
 
 
 def _flow(record: Record, key: Key, dataset: Latest, entry: facets.Lineage | None, datasets: Datasets) -> Flow:
@@ -56,10 +60,8 @@ def _flow(record: Record, key: Key, dataset: Latest, entry: facets.Lineage | Non
     tables = traced if own_list else traced | {datasets.name(key) for key in record.inputs}
     columns = [name for name, _ in columns_of(dataset)]
     listed = lists_every_column(record, key, dataset, written=True)
-    shows: Literal["names", "results", "some"] = "some"
-    if coverage:
-        shows = "names" if coverage.lineage_complete else "some"
-    elif tool_of(record) == "spark" and inputs and tables == traced:
+    shows = _claim(coverage)
+    if not coverage and tool_of(record) == "spark" and inputs and tables == traced:
         # Releases that report filters and joins also say how each input is used. A column that they could not trace
         # looks just like a constant.
         described = all(source.transformations for source in inputs)
@@ -74,6 +76,12 @@ def _flow(record: Record, key: Key, dataset: Latest, entry: facets.Lineage | Non
         shows=shows,
         replaced=replaced,
     )
+
+
+def _claim(coverage: facets.Coverage | None) -> Literal["names", "results", "some"]:
+    if coverage is None or not coverage.lineage_complete:
+        return "some"
+    return "names" if coverage.shows_names else "results"
 
 
 def _is_copy(derivation: facets.Derivation) -> bool:

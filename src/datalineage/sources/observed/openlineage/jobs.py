@@ -9,18 +9,21 @@ from typing import Literal
 
 from msgspec import structs
 
-from datalineage.models.observed import Flow, Job, Run, Sql, Statement, Task
+from datalineage.models.observed import Flow, Job, Run, Sql, Task
 from datalineage.sources.observed.openlineage import facets
 from datalineage.sources.observed.openlineage.datasets import Datasets
-from datalineage.sources.observed.openlineage.details import commands_of, described, task_order
+from datalineage.sources.observed.openlineage.dbt import built_query
+from datalineage.sources.observed.openlineage.details import commands_of, described, listed_tasks
+from datalineage.sources.observed.openlineage.events import Key
 from datalineage.sources.observed.openlineage.places import Place, is_dbt, place_of
 from datalineage.sources.observed.openlineage.records import Record, Records
 from datalineage.sources.observed.openlineage.statements import is_whole, statements_of
+from datalineage.store.merge import merged
 
-_STATES: dict[str, Literal["success", "failed"]] = {"COMPLETE": "success", "FAIL": "failed", "ABORT": "failed"}
+_State = Literal["running", "success", "failed", "skipped"]
+_STATES: dict[str, _State] = {"COMPLETE": "success", "FAIL": "failed", "ABORT": "failed"}
 _CLASS = re.compile(r"^\s*(?:\w+\.)*([A-Z]\w*)(?=:\s|$)")
 _ERROR = re.compile(r"\w*(?:Error|Exception)")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+]*)?")
 
 
 @dataclass(slots=True)
@@ -39,18 +42,28 @@ class _Work:
 
 def jobs_and_runs(records: Records, datasets: Datasets) -> tuple[tuple[Job, ...], tuple[Run, ...]]:
     by_job: dict[tuple[str, str], dict[str, list[_Work]]] = defaultdict(lambda: defaultdict(list))
-    for work in _works(list(records)):
+    for work in _works([record for record in records if record.job or _has_lineage(record)]):
         by_job[work.place.kind, work.place.name][work.place.scope].append(work)
     jobs, runs = [], []
     for (kind, name), scopes in sorted(by_job.items()):
         for scope, works in sorted(scopes.items()):
             # Two jobs of one name: there is no telling which of them a file in the project defines.
             own = f"{scope}/{name}" if len(scopes) > 1 else name
-            runs += [_run(work, f"{kind}:{own}", datasets) for work in works if work.id]
+            runs += [_run(work, f"{kind}:{own}", datasets) for work in works if work.id and not _is_export(work)]
             if loud := [work for work in works if not work.place.silent]:
-                job = _job(own, loud, datasets)
-                jobs += [job] * any(r.job or job.tasks for work in loud for r in work.records)
+                jobs.append(_job(own, loud, datasets))
     return tuple(jobs), tuple(runs)
+
+
+def _has_lineage(record: Record) -> bool:
+    """A dataset event may give lineage with no job, and then stands for one."""
+    found = (own.facet(name, facets.Lineage) for own in record.outputs.values() for name in own)
+    return any(own and (own.fields or own.dataset or own.inputs) for own in found)
+
+
+def _is_export(work: _Work) -> bool:
+    """Our own run events are for consumers that take no others. Nothing ran."""
+    return facets.COVERAGE in work.records[0].job_facets
 
 
 def _works(records: list[Record]) -> Iterable[_Work]:
@@ -72,11 +85,12 @@ def _works(records: list[Record]) -> Iterable[_Work]:
 
 def _drop_echoes(works: Iterable[_Work]) -> None:
     """Where a DAG's tasks share a process, each reports the queries of those before it as its own."""
-    senders: dict[tuple[str, str], str] = {}
+    senders: dict[tuple[str, str, frozenset[Key]], str] = {}
 
     def is_echo(record: Record, dag_run: str, task: str) -> bool:
         query = record.job_facets.facet("sql", facets.Query)
-        return query is not None and senders.setdefault((dag_run, query.query), task) != task
+        touched = frozenset((namespace, name.lower()) for namespace, name in (*record.inputs, *record.outputs))
+        return query is not None and senders.setdefault((dag_run, query.query, touched), task) != task
 
     for work in works:
         if work.place.tool == "airflow" and work.own and (dag_run := work.own.parent_id):
@@ -85,7 +99,9 @@ def _drop_echoes(works: Iterable[_Work]) -> None:
 
 def _run(work: _Work, job: str, datasets: Datasets) -> Run:
     own, records = work.own, work.records
-    state: Literal["running", "success", "failed"] = _STATES.get(own.outcome, "running") if own else "running"
+    state: _State = _STATES.get(own.outcome, "running") if own else "running"
+    if work.place.tool == "dbt" and own and own.outcome == "ABORT":
+        state = "skipped"
     last = next((record for record in reversed(records) if record is not own), None)
     # Spark reports an application as complete however it ended.
     if work.place.tool == "spark" and last and last.outcome == "FAIL":
@@ -97,6 +113,7 @@ def _run(work: _Work, job: str, datasets: Datasets) -> Run:
         if (facet := dataset.facet("outputStatistics", facets.Statistics)) and facet.row_count is not None
         if 0 <= facet.row_count < 2**53
     ]
+    tests = work.place.silent and work.place.task  # whose output is where their failures would be stored
     errors = (_error(record) for record in (own, last) if record)
     return Run(
         id=work.id,
@@ -110,7 +127,7 @@ def _run(work: _Work, job: str, datasets: Datasets) -> Run:
         error=next(filter(None, errors), "") if state == "failed" else "",
         rows=sum(counts) if counts else None,
         reads=tuple(sorted({datasets.name(key) for record in records for key in record.inputs})),
-        writes=tuple(sorted({datasets.name(key) for record in records for key in record.outputs})),
+        writes=tuple(sorted({datasets.name(key) for record in records for key in record.outputs if not tests})),
     )
 
 
@@ -129,50 +146,42 @@ def _error(record: Record) -> str:
 
 
 def _job(name: str, works: list[_Work], datasets: Datasets) -> Job:
+    """Its runs are merged as the store merges them, so one import gives what several would."""
     place, records = works[-1].place, [record for work in works for record in work.records]
-    by_task: dict[str, list[_Work]] = defaultdict(list)
-    for work in works:
-        by_task[work.place.task].append(work)
-    after = task_order(records)
-    tasks = []
-    for task in sorted({*by_task, *after}):
-        own = sorted(by_task[task], key=lambda work: work.seen)
-        statements, whole = _merged([(work, _done(work, datasets)) for work in own])
-        if task or statements:
-            commands = commands_of(record for work in own[-1:] for record in work.records)
-            seen = own[-1].seen if own else None
-            tasks.append(Task(task, statements, tuple(sorted(after.get(task, ()))), commands, whole, seen))
-    job = Job(name=name, kind=place.kind, tool=place.tool, tasks=tuple(tasks), seen=max(r.last for r in records))
-    return described(job, records)
+    listed = listed_tasks(records)
+    runs = [_task(work, datasets) for work in sorted(works, key=lambda work: work.seen)]
+    defined = {work.place.task for work in works if work.own and _is_definition(work.own)}
+    # A model that dbt skipped has no SQL, and says less than one that it built.
+    newest = {task.name: task for task in sorted(runs, key=_has_sql) if task.statements}
+    runs = [task for task in runs if task.name not in defined or newest.get(task.name, task) is task]
+    runs = [structs.replace(task, after=listed[task.name].after) if task.name in listed else task for task in runs]
+    seen, ran = max(record.last for record in records), {task.name for task in runs}
+    runs += [structs.replace(task, seen=seen) for task in listed.values() if task.name not in ran]
+    job = described(Job(name=name, kind=place.kind, tool=place.tool, seen=seen), records)
+    return merged([job, *(structs.replace(job, tasks=(task,)) for task in runs if task.name or task.statements)])[0]
 
 
-def _done(work: _Work, datasets: Datasets) -> list[Statement]:
-    """Spark runs one write as several executions, of which only the innermost knows its inputs."""
-    records = (record for record in work.records if record is work.own or work.place.tool != "dbt")
-    found = [structs.replace(own, seen=record.last) for record in records for own in statements_of(record, datasets)]
-    fed = {own.target for own in found if isinstance(own, Flow) and own.tables}
-    return [own for own in found if not (isinstance(own, Flow) and not own.tables and own.target in fed)]
+def _has_sql(task: Task) -> bool:
+    return any(isinstance(own, Sql) for own in task.statements)
 
 
-def _merged(runs: list[tuple[_Work, list[Statement]]]) -> tuple[tuple[Statement, ...], bool]:
-    """Runs add up, since each may take another branch, until one shows all that the task does."""
-    kept: dict[Statement, Statement] = {}
-    whole = False
-    for work, statements in runs:
-        own = work.own
-        if own and len(work.records) == 1 and is_whole(own, statements):
-            kept, whole = {key: kept[key] for key in map(_shape, statements) if key in kept}, True
-        elif own and statements and (is_dbt(own) or facets.COVERAGE in own.job_facets):  # a new definition
-            kept = {key: kept[key] for key in map(_shape, statements) if key in kept}
-        for key, statement in {_shape(statement): statement for statement in statements}.items():
-            before = kept.pop(key, None)
-            again = isinstance(statement, Sql) and isinstance(before, Sql)
-            kept[key] = structs.replace(statement, calls=getattr(before, "calls", 0) + 1) if again else statement
-    return tuple(kept.values()), whole
+def _is_definition(record: Record) -> bool:
+    """Its statements replace those of older records, where another run's would add to them."""
+    return is_dbt(record) or facets.COVERAGE in record.job_facets
 
 
-def _shape(statement: Statement) -> Statement:
-    """A daily task sends the same SQL with another date."""
-    if isinstance(statement, Sql):
-        return structs.replace(statement, text=_TIME.sub("", statement.text), seen=None)
-    return structs.replace(statement, seen=None)
+def _task(work: _Work, datasets: Datasets) -> Task:
+    records, built = work.records, None
+    if work.place.tool == "dbt":
+        records, built = [record for record in records if record is work.own], built_query(records)
+    found = [(own, record.last) for record in records for own in statements_of(record, datasets, built)]
+    # Spark runs one write as several executions, of which only the innermost knows its inputs.
+    fed = {own.target for own, _ in found if isinstance(own, Flow) and own.tables}
+    once = {own: seen for own, seen in found if not (isinstance(own, Flow) and not own.tables and own.target in fed)}
+    return Task(
+        name=work.place.task,
+        statements=tuple(structs.replace(own, seen=seen) for own, seen in once.items()),
+        commands=commands_of(work.records),
+        whole=work.records == [work.own] and is_whole(work.records[0], list(once)),
+        seen=work.seen,
+    )

@@ -54,6 +54,12 @@ def airflow_of(record: Record) -> facets.Airflow:
     return own.facet("airflow", facets.Airflow) or own.facet("airflowDagRun", facets.Airflow) or facets.Airflow()
 
 
+def operator_of(task: facets.AirflowTask) -> str:
+    """The class, if it is one of Airflow's own. Another of the same name may do anything."""
+    path = task.operator_class_path or task.operator or ""
+    return path.rpartition(".")[2] if path.startswith(("airflow.", "***.")) else ""
+
+
 def place_of(record: Record, runs: Mapping[str, Record]) -> Place:
     """`runs` may lack the parent, since one event may be all that there is."""
     scope, name = record.job or next(iter(record.outputs))
@@ -110,11 +116,13 @@ def _app_name(record: Record) -> str:
 
 
 def _dbt(record: Record, scope: str, name: str) -> Place:
-    """A model is a job of its own name. Tests and the statements that build a model are only runs."""
+    """A model is a job of its own name. Tests, seeds and ephemeral models are only runs."""
     kind, node = _job_type(record), record.job_facets.facet("dbt_node", facets.DbtNode)
     match = _DBT_ID.fullmatch((node and node.unique_id) or name) or _DBT_NAME.fullmatch(_DBT_SUFFIX.sub("", name))
     if kind == "JOB" or not match:
         return Place("job", "dbt", scope, name, silent=not record.outputs)
     tested = kind in ("TEST", "UNIT_TEST") or (not kind and name.endswith(".test"))
     place = Place("job", "dbt", f"{scope}/{match[1]}", match[2], "test" if tested else "")
-    return replace(place, part=kind == "SQL", silent=tested or kind == "SQL")
+    models = (own.facet("dbt_model", facets.DbtModel) for own in record.outputs.values())
+    ephemeral = any(model and model.config.materialized == "ephemeral" for model in models)
+    return replace(place, part=kind == "SQL", silent=tested or ephemeral or kind in ("SQL", "SEED"))

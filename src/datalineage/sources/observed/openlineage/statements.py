@@ -7,40 +7,50 @@ from functools import lru_cache
 from datalineage.engine.dialects import words
 from datalineage.engine.mentions import unread
 from datalineage.engine.plan import Unread
-from datalineage.models.observed import FILE, Name, Sql, Statement
+from datalineage.models.observed import FILE, Blind, Name, Sql, Statement
 from datalineage.sources.observed.openlineage import facets
 from datalineage.sources.observed.openlineage.datasets import Datasets
+from datalineage.sources.observed.openlineage.dbt import as_table
 from datalineage.sources.observed.openlineage.flows import flows_of
 from datalineage.sources.observed.openlineage.names import dialect_of, store_of
-from datalineage.sources.observed.openlineage.places import airflow_of, is_dbt, tool_of
+from datalineage.sources.observed.openlineage.places import airflow_of, is_dbt, operator_of, tool_of
 from datalineage.sources.observed.openlineage.records import Record
 from datalineage.sources.observed.secrets import scrubbed
 
-# Operators that send their SQL and do nothing else. A subclass has another path, and may do anything.
+# Operators that send their SQL and do nothing else.
 _ONLY_SQL = words(
     "SQLExecuteQueryOperator PostgresOperator MySqlOperator MsSqlOperator OracleOperator SnowflakeOperator "
     "RedshiftSQLOperator TrinoOperator SqliteOperator JdbcOperator VerticaOperator SnowflakeSqlApiOperator"
 )
+_NO_DATA = words("EmptyOperator TriggerDagRunOperator ExternalTaskSensor TimeDeltaSensor LatestOnlyOperator")
 _QUERY = re.compile(r"(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:select|with|from|values)\b", re.I | re.S)
+_UNREAD = Blind(
+    reason="a part of its code could not be read where it was exported",
+    remedy="Close its gaps in that project, and export again.",
+    anything=True,
+)
 _NOT_AS_SENT = re.compile(r"\{\{|\{%|\*\*\*")
 
 
-def statements_of(record: Record, datasets: Datasets) -> list[Statement]:
+def statements_of(record: Record, datasets: Datasets, built: facets.Query | None = None) -> list[Statement]:
+    """`built` is a dbt model's query, if its own events lack that."""
     flows = flows_of(record, datasets)
-    facet = record.job_facets.facet("sql", facets.Query)
+    facet = record.job_facets.facet("sql", facets.Query) or built
     if facet is None or not facet.query.strip():
-        return list(flows)
+        coverage = record.job_facets.facet(facets.COVERAGE, facets.Coverage)
+        return [*flows, _UNREAD] if coverage and coverage.touches_anything else [*flows]
     tool, text = tool_of(record), facet.query
     reads = {datasets.name(key) for key in record.inputs}
     targets = {datasets.name(key) for key in record.outputs}
     dialect = dialect_of((facet.dialect or "").lower()) or ("spark" if tool == "spark" else _dialect(record))
-    if is_dbt(record) and not _is_query(text) and re.search(r"^def model\(", text, re.M):
-        return list(flows)
-    if is_dbt(record) and len(targets) == 1 and _is_query(text):
-        text = _as_table(next(iter(targets)), text, dialect)
+    if is_dbt(record) and re.search(r"^def model\(", text, re.M):
+        return [*flows]
+    # Its inputs are its parents, and an ephemeral one is no table.
+    if is_dbt(record) and len(targets) == 1 and _QUERY.match(text):
+        return [Sql(text=_scrubbed(as_table(targets.pop(), text, dialect)), dialect=dialect)]
     spelled = {name: _spelling(name, text) for name in reads | targets}
     if tool == "spark" and not _is_whole_action(text, spelled, targets):
-        return list(flows)
+        return [*flows]
     # A transfer names its source in SQL and its target apart from it.
     untold = {name for name, parts in spelled.items() if not parts} | (targets if _is_query(text) else set())
     sql = Sql(
@@ -55,11 +65,12 @@ def statements_of(record: Record, datasets: Datasets) -> list[Statement]:
 def is_whole(record: Record, statements: list[Statement]) -> bool:
     """Only an Airflow task can be. Spark leaves out RDDs, and dbt its hooks and how it merges."""
     facet, query = airflow_of(record), record.job_facets.facet("sql", facets.Query)
-    path = facet.task.operator_class_path or ""
-    plain = re.match(r"(?:airflow|\*\*\*)\.providers\.", path) and path.rpartition(".")[2] in _ONLY_SQL
+    operator = operator_of(facet.task)
+    if operator in _NO_DATA:
+        return record.outcome == "COMPLETE" and not statements
     mapped = facet.task.mapped or facet.task_instance.map_index not in (None, -1)
     told = query and not _NOT_AS_SENT.search(query.query) and [type(own) for own in statements] == [Sql]
-    return bool(plain and told and not mapped and record.outcome == "COMPLETE")
+    return bool(operator in _ONLY_SQL and told and not mapped and record.outcome == "COMPLETE")
 
 
 _scrubbed = lru_cache(maxsize=4096)(scrubbed)
@@ -95,17 +106,6 @@ def _is_whole_action(text: str, spelled: dict[Name, int], targets: set[Name]) ->
     # The outer execution of CREATE TABLE AS has no inputs.
     only_targets = targets == spelled.keys()
     return plain and not (targets and _is_query(text)) and (reads <= named or only_targets)
-
-
-def _as_table(target: Name, query: str, dialect: str) -> str:
-    """dbt reports a model's query without the statement around it."""
-    quote = "`" if dialect in ("bigquery", "spark", "databricks", "hive", "mysql") else '"'
-
-    def spell(part: str) -> str:
-        bare = dialect == "snowflake" and re.fullmatch(r"[A-Za-z_]\w*", part)  # as dbt leaves them there
-        return part if bare else quote + part.replace(quote, quote * 2) + quote
-
-    return f"create table {'.'.join(map(spell, target))} as\n{query}"
 
 
 def _dialect(record: Record) -> str:

@@ -149,6 +149,8 @@ def test_dbt_resources(shop):
         ("select id from raw.unlisted", "names"),
         ("select * from raw.orders", "results"),
         ("select * from raw.unlisted", "some"),
+        ("select to_json(u) as body from raw.unlisted u", "some"),
+        ("select id from raw.orders union all select * from raw.unlisted", "some"),
         ("select id from raw.unlisted, raw.other", "some"),
         ("select missing from raw.orders", "some"),
         ("select id, ${columns} from raw.orders", "some"),
@@ -160,6 +162,8 @@ def test_gaps_do_not_look_like_complete_lineage(orders, query, shows):
     orders.sql(f"create table mart.t as {query}")
     events = export(orders)
     assert ("datalineage_lineage" in tags(jobs(events)["mart.t"]["job"])) is (shows == "some")
+    lineage = jobs(events)["mart.t"]["outputs"][0]["facets"].get("columnLineage", {"fields": {}})
+    assert all(source["field"] != "*" for own in lineage["fields"].values() for source in own["inputFields"])
     (flow,) = flows(events)
     assert (flow.shows, bool(flow.tables)) == (shows, "${table}" not in query)
 
@@ -168,6 +172,14 @@ def test_code_that_may_touch_anything_says_so(estate):
     estate.write("dags/daily.py", DAG + '    import os\n    Sql(task_id="c", sql=os.environ["SQL"])')
     found = flows([jobs(export(estate))["dag:daily"]])
     assert [own.anything if isinstance(own, Blind) else own.shows for own in found] == ["some", "some", True]
+
+
+def test_a_job_that_launches_a_command_is_incomplete_but_its_tables_are_not(estate):
+    launch = '    from airflow.operators.bash import BashOperator\n    BashOperator(task_id="c", bash_command="./sync")'
+    estate.write("dags/daily.py", DAG + launch)
+    event = jobs(export(estate))["dag:daily"]
+    assert tags(event["job"])["datalineage_lineage"] == "incomplete"
+    assert [own.shows for own in flows([event])] == ["names", "names"]
 
 
 @pytest.mark.parametrize("as_runs", [False, True])

@@ -86,6 +86,9 @@ class _Outliner:
         every = [use for own in uses.values() for use in own]
         gaps = sorted({*self._gaps(node, tables, every)})
         outputs = [self._written(table, node, uses[table], complete=not gaps) for table in tables]
+        # What it launches is not in its lists, but takes nothing away from the outputs that are.
+        if node.launches or any(step.code.run and step.code.run.launches for step in node.steps):
+            gaps.append(Gap(self.asset(node).path, self.asset(node).line, "launch", "", ""))
         # A Python job's own results repeat what it writes.
         told = {(use.source, use.column) for table in tables for use in uses[table]}
         others = self._sources(
@@ -126,7 +129,8 @@ class _Outliner:
         placed: set[Use] = set()
         for column in dataset.asset.columns:
             key = keys.get(column.name, column.name.lower())
-            found = [(use, source) for use, source in self._graph.uses_for(table, key) if use in own]
+            # Unlisted columns that reach it together, as a whole row does, are known only by their table.
+            found = [(use, name) for use, name in self._graph.uses_for(table, key) if use in own and name != REST]
             placed.update(use for use, _ in found)
             # A column that keeps its value, as the rest do in an UPDATE, is no source of itself.
             sources = self._sources((u.source, name, u.role) for u, name in found if (u.source, name) != (table, key))
@@ -140,7 +144,7 @@ class _Outliner:
         traced = {source.dataset for sources in (*columns.values(), rows) for source in sources}
         others = self._sources((use.source, use.column, Role.MENTION) for use in rest)
         kept = tuple(source for source in others if source.column or source.dataset not in traced)
-        return Written(dataset, columns, rows, kept, defines)
+        return Written(dataset, columns, rows, kept, defines, complete)
 
     def _sources(self, reads: Iterable[_Read]) -> tuple[Source, ...]:
         roles: dict[tuple[Dataset, str], set[Role]] = {}

@@ -31,7 +31,7 @@ class Written:
     """What one job puts into a dataset. `rows` decide which rows, and `others` reach no result.
 
     A column with no sources is a constant, and one that is left out is not known. If the job `defines` the dataset,
-    the dataset has the columns that the job gives it.
+    the dataset has the columns that the job gives it. Unless it is `complete`, there may be other sources.
     """
 
     dataset: Dataset
@@ -39,6 +39,7 @@ class Written:
     rows: tuple[Source, ...]
     others: tuple[Source, ...]
     defines: bool
+    complete: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -123,7 +123,7 @@ class EventWriter:
         facets[COVERAGE] = _facet(
             "JobFacet",
             tool=asset.tool,
-            **self._coverage(process, process.others),
+            **self._coverage(process, process.others, not process.gaps),
             touchesAnything=process.anything,
             # A gap's reason may quote the code.
             gaps=[{"kind": gap.kind, "path": gap.path, "line": gap.line} for gap in process.gaps],
@@ -141,11 +141,11 @@ class EventWriter:
             fields = {name: {"inputFields": self._sources(own)} for name, own in written.columns.items()}
             rows = self._sources(written.rows)
             facets["columnLineage"] = _facet("ColumnLineageDatasetFacet", fields=fields, dataset=rows)
-        facets[COVERAGE] |= self._coverage(process, written.others) | {"defines": written.defines}
+        facets[COVERAGE] |= self._coverage(process, written.others, written.complete) | {"defines": written.defines}
         return output
 
-    def _coverage(self, process: Process, others: Iterable[Source]) -> Json:
-        return {"lineageComplete": not process.gaps, "showsNames": process.by_name, "reads": self._sources(others)}
+    def _coverage(self, process: Process, others: Iterable[Source], complete: bool) -> Json:
+        return {"lineageComplete": complete, "showsNames": process.by_name, "reads": self._sources(others)}
 
     def _sources(self, sources: Iterable[Source]) -> list[Json]:
         return [

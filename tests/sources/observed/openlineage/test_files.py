@@ -85,6 +85,11 @@ def test_a_bad_event_in_a_pretty_array_costs_only_itself(read):
     assert [gap.line for gap in found.problems] == [PRETTY[0].count("\n") + 3]
 
 
+def test_an_array_is_found_below_a_title(read):
+    found = read("Our events\n" + json.dumps(EVENTS, indent=2))
+    assert (len(found.jobs), [gap.line for gap in found.problems]) == (3, [1])
+
+
 def test_a_bad_facet_costs_only_itself():
     found = read_events([event(reads=[dataset("raw.orders", schema={"fields": "id"})])], "request")
     assert found.runs[0].reads == (("raw", "orders"),)

@@ -15,6 +15,7 @@ from datalineage.sources.observed.openlineage import read_events
         ("bigquery", "my-shop.raw.orders", "my-shop raw orders", "bigquery"),
         ("bigquery", "my-shop:raw.orders$20250301", "my-shop raw orders", "bigquery"),
         ("bigquery", "example.com:shop.raw.orders", "example.com:shop raw orders", "bigquery"),
+        ("bigquery", "${project}.raw.orders_${day}", "${project} raw orders_${day}", "bigquery"),
         ("mysql://db:3306", "shop.orders", "shop orders", "mysql"),
         ("mssql://db:1433", "[shop].[dbo].[orders]", "shop dbo orders", "tsql"),
         ("sqlserver://db:1433", "dbo.orders", "dbo orders", "tsql"),

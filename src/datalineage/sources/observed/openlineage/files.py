@@ -93,10 +93,10 @@ class _Stream:
             self._read(file, _CHUNK)
 
     def _skip(self, file: IO[str]) -> None:
-        """Goes to the next line that opens an object and is indented no further than this one."""
+        """Goes to the next line that opens an array, or an object that is indented no further than this one."""
         before = self._text[max(self._at - 40, 0) : self._at].rpartition("\n")[2]
         indent = 0 if before.strip(" ,[\t") else len(before)
-        following = re.compile(rf"\n[ \t,\[]{{0,{indent}}}\{{")
+        following = re.compile(rf"\n[ \t,\[]{{0,{indent}}}\{{|\n\[")
         while not (match := following.search(self._text, self._at)) and not self._ended:
             self._move(max(self._at, len(self._text) - 48))
             self._read(file, _CHUNK)

@@ -30,7 +30,7 @@ def flows_of(record: Record, datasets: Datasets) -> list[Flow]:
     uses = _uses(coverage.reads if coverage else (), datasets, Role.MENTION)
     told = {table for flow in flows for table in flow.tables}
     untold = {datasets.name(key) for key in record.inputs} - told
-    if coverage and not coverage.lineage_complete and flows:  # What only unread code names may reach any output.
+    if coverage and any(flow.shows == "some" for flow in flows):  # What only unread code names may reach any output.
         flows = [structs.replace(flow, tables=tuple(sorted({*flow.tables, *untold}))) for flow in flows]
         untold = set()
     if tables := untold | {use.table for use in uses}:

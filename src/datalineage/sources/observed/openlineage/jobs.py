@@ -18,6 +18,7 @@ from datalineage.sources.observed.openlineage.events import Key
 from datalineage.sources.observed.openlineage.places import Place, is_dbt, place_of
 from datalineage.sources.observed.openlineage.records import Record, Records
 from datalineage.sources.observed.openlineage.statements import is_whole, statements_of
+from datalineage.sources.observed.secrets import scrubbed
 from datalineage.store.merge import merged
 
 _State = Literal["running", "success", "failed", "skipped"]
@@ -48,7 +49,7 @@ def jobs_and_runs(records: Records, datasets: Datasets) -> tuple[tuple[Job, ...]
     for (kind, name), scopes in sorted(by_job.items()):
         for scope, works in sorted(scopes.items()):
             # Two jobs of one name: there is no telling which of them a file in the project defines.
-            own = f"{scope}/{name}" if len(scopes) > 1 else name
+            own = scrubbed(f"{scope}/{name}" if len(scopes) > 1 else name)
             runs += [_run(work, f"{kind}:{own}", datasets) for work in works if work.id and not _is_export(work)]
             if loud := [work for work in works if not work.place.silent]:
                 jobs.append(_job(own, loud, datasets))

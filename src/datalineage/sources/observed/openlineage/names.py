@@ -59,7 +59,7 @@ def table_name(key: Key) -> Name:
     if store == "azurekusto":
         return tuple(name.split("/"))
     if store == "bigquery":  # project:dataset.table is the older form, and table$20240101 a partition
-        name = re.sub(r"^([^.:]+):", r"\1.", name.replace("`", "").partition("$")[0])
+        name = re.sub(r"^([^.:]+):", r"\1.", re.sub(r"`|\$\w+`?$", "", name))
         return tuple(name.rsplit(".", 2))
     parts = tuple(filter(None, ("".join(part).replace('""', '"') for part in _PART.findall(name.strip())))) or (name,)
     # An Oracle name starts with the service, which SQL cannot name.

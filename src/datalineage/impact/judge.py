@@ -181,7 +181,9 @@ def _mark_below(
     origins: dict[Node, Node] = {}
     following = reachable(starts, lambda n: (*graph.children[n], *(graph.possible_children[n] if both else ())))
     for node, parent in following.items():
-        origins[node] = origins[parent] if parent else (findings[node].below if node in findings and not both else None) or node
+        origins[node] = (
+            origins[parent] if parent else (findings[node].below if node in findings and not both else None) or node
+        )
         if parent is None or node is given:
             continue
         finding = findings.setdefault(node, Finding(verdict, parent))

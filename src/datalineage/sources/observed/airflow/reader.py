@@ -127,4 +127,4 @@ def _fields(text: str | None) -> dict[str, Any]:
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(map(scrubbed, names))))
+    return tuple(sorted({scrubbed(own).rstrip("/") for own in names}))

@@ -27,7 +27,6 @@ _SCHEMA_IS_DATABASE = words("postgres redshift tsql")
 _NO_DATABASES = words("mysql hive athena clickhouse")
 _CONNECTION_TYPES = {"gcpbigquery": "bigquery", "hiveserver2": "hive", "hive_cli": "hive", "spark_sql": "spark"}
 _NOT_SQL = words("op_args op_kwargs templates_dict params env env_vars environment conf subject html_content message")
-_UNMET = Operator(launches="{bash_command|command|cmds|application} {arguments}")
 _BIGQUERY_JOB = Operator(sql="{query}", table="{table}", file="{file}", into="{into}", out="{out}")
 _CHECK = Operator(sql="{sql|sql1}")
 _QUERY_RESULT = "task_result"
@@ -81,9 +80,10 @@ def work_of(operator: str, arguments: dict[str, Any], connections: Connections) 
     elif short.endswith(("ColumnCheck", "TableCheck", "IntervalCheck")):
         described = _CHECK
     if described is None and short.startswith("Dbt"):
-        return _launch(operators.dbt_command(short, arguments.get))
+        parts = list(strings(operators.dbt_command(short, arguments.get)))
+        return _launch([" ".join(parts)] * bool(parts))
     if described is None:
-        work = _launch(operators.launched(_UNMET, arguments.get))
+        work = _launch(operators.launched(operators.UNMET, arguments.get))
         for key in (own for own in arguments if own not in _NOT_SQL and "command" not in own):
             is_named = key.endswith(("sql", "hql", "query", "statement"))
             found = (

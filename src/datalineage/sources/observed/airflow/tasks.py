@@ -4,20 +4,18 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
-from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from datalineage.engine.dialects import find_dialect
 from datalineage.models.observed import Blind, Flow, Name, Sql, Statement, Task
 from datalineage.sources.observed.airflow.fields import branches, readable, strings
 from datalineage.sources.observed.airflow.serialized import SerializedTask, asset_names
 from datalineage.sources.observed.airflow.statements import Connections, work_of
 from datalineage.sources.observed.secrets import scrubbed
+from datalineage.sources.python.airflow.operators import asset_table
 
 MAX_TEXTS = 2_000
 _MOMENT = re.compile(r"(?<=')\d{4}-?\d\d-?\d\d(?:[T ][\d:.]+(?:\+[\d:]+|Z)?)?(?=')")
-_TABLE_URI = re.compile(r"(\w+)://([^/]*)/([^?#]+)")
 _TABLE_ENTITY = re.compile(r"Table\(database='([^']*)', cluster='[^']*', name='([^']+)'")
 _LINKS = {"trigger_dag_id": "run", "external_dag_id": "dag"}
 _TOO_MANY = Blind(
@@ -106,11 +104,6 @@ def _declared(task: SerializedTask, known: str) -> Iterator[Flow]:
 
 
 def _tables(lets: list[Any]) -> Iterator[Name]:
-    """`postgres://host/database/schema/table`. In BigQuery's, the project stands in the place of the host."""
-    for found in filter(None, map(_TABLE_URI.match, map(scrubbed, asset_names(lets)))):
-        if rules := find_dialect(found[1]):
-            parts = [found[2]] * (rules.name == "bigquery") + re.split(r"[/.]", unquote(found[3]))
-            if name := tuple(filter(None, parts))[-3:]:
-                yield name
+    yield from filter(None, (asset_table(scrubbed(own)) for own in asset_names(lets)))
     for found in filter(None, (_TABLE_ENTITY.match(own) for own in lets if isinstance(own, str))):
         yield (*filter(None, found[1].split(".")), *found[2].split("."))[-3:]

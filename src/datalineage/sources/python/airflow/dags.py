@@ -1,233 +1,229 @@
-"""Builds DAGs and their tasks. A task is evaluated where it is declared, as a run of its own."""
+"""Builds DAGs and declares their tasks. Each task is evaluated later, as a run of its own."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from datalineage.sources.python.airflow.execution import run_operator
-from datalineage.sources.python.airflow.objects import Asset, Dag, Factory, Running, Step, assets_of, outputs_of
-from datalineage.sources.python.airflow.templates import Variables, render, template_file
-from datalineage.sources.python.commands import launch
-from datalineage.sources.python.databases import Connection, Options, run_query
-from datalineage.sources.python.evaluator.containers import Open
-from datalineage.sources.python.evaluator.objects import Class, Function, Instance, Partial
-from datalineage.sources.python.evaluator.values import (
-    Call,
-    External,
-    Unknown,
-    is_known,
-    leaves,
-)
+from datalineage.engine.dialects import words
+from datalineage.sources.python.airflow.hooks import Hook, hook_named
+from datalineage.sources.python.airflow.objects import Asset, Dag, Factory, TaskDecorator, assets_of
+from datalineage.sources.python.airflow.running import Runner
+from datalineage.sources.python.airflow.steps import Group, Step, itself, order, results_in
+from datalineage.sources.python.airflow.subclasses import Subclassed
+from datalineage.sources.python.airflow.templates import Variables
+from datalineage.sources.python.airflow.yaml_dags import load_dags
+from datalineage.sources.python.databases import Options
+from datalineage.sources.python.evaluator.objects import Class, Function, Partial
+from datalineage.sources.python.evaluator.standard import setting
+from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, is_known
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
-_TEMPLATE_FILES = (".sql", ".hql", ".sh", ".bash", ".sql.j2", ".sql.jinja", ".sql.jinja2")
+_ASSETS = words(
+    "Asset Dataset AssetAlias DatasetAlias AssetAll AssetAny DatasetAll DatasetAny AssetOrTimeSchedule "
+    "DatasetOrTimeSchedule"
+)
+_DECORATORS = words("dag task task_group asset setup teardown")
 
 
 def is_operator(name: str) -> bool:
-    return name.endswith(("Operator", "Sensor", "OperatorAsync", "SensorAsync", "GenericTransfer", "DbtTaskGroup"))
+    return name.endswith(
+        ("Operator", "Sensor", "OperatorAsync", "SensorAsync", "GenericTransfer", "DbtTaskGroup", "ExternalTaskMarker")
+    )
 
 
 class Airflow:
-    """One entry point's DAGs. A task belongs to the `open` one, or else to the `latest`."""
+    """One entry point's DAGs. `steps` are the tasks that have run, and `ids` counts the uses of each id."""
 
     def __init__(self) -> None:
         self.open: list[Dag] = []
-        self.groups: list[Step] = []
+        self.groups: list[Group] = []
         self.latest: Dag | None = None
-        self.context: dict[str, Any] = Open()
-        self.uncalled: list[Factory] = []
         self.steps: list[Step] = []
+        self.ids: dict[tuple[Dag | None, str], int] = {}
+        self.runner = Runner(self)
+        self._assets: list[Factory] = []
+
+    @property
+    def uncalled(self) -> list[Model]:
+        """What Airflow itself calls once it has imported the file."""
+        return [*self._assets, self.runner]
+
+    def group_in(self, given: Any) -> Group | None:
+        return own if isinstance(own := itself(given), Group) else self.groups[-1] if self.groups else None
+
+    def dag_in(self, given: Any, group: Group | None = None) -> Dag | None:
+        if isinstance(own := itself(given), Dag):
+            return own
+        return group.dag if group and group.dag else self.open[-1] if self.open else None
+
+    def any_dag(self, machine: Machine) -> Dag:
+        return self.latest or Dag(self, machine, Call())
+
+    def unique(self, dag: Dag | None, name: str) -> str:
+        """A function that is called again makes `load__1`."""
+        count = self.ids[dag, name] = self.ids.get((dag, name), -1) + 1
+        return f"{name}__{count}" if count else name
 
     def call(self, machine: Machine, name: str, call: Call) -> Any:
         module, _, last = name.rpartition(".")
-        if is_operator(last) or (last == "partial" and is_operator(module)):
-            if last == "partial":
-                return Factory(self, "operator", External(module), {}, call.kwargs)
-            return (
-                self.task(machine, last, call.kwargs)
-                if "task_id" in call.kwargs or name.startswith(("airflow", "cosmos"))
-                else NotImplemented
-            )
-        if not name.startswith(("airflow", "cosmos")):
-            return NotImplemented
+        is_ours = name.startswith(("airflow", "cosmos"))
+        if last == "partial" and is_operator(module):
+            return Factory(self, "operator", External(module), {}, call.kwargs)
+        is_in_dag = last[:1].isupper() and (self.open or "dag" in call.kwargs)
+        if (is_operator(last) and is_ours) or ("task_id" in call.kwargs and (is_operator(last) or is_in_dag)):
+            return self.task(machine, last, call.kwargs, is_foreign=not is_ours)
+        if name.startswith("dagfactory.") and last in ("DagFactory", "load_yaml_dags"):
+            return load_dags(machine, self, call)
+        if hook := hook_named(machine, last, call):
+            return hook
+        return self._library_call(machine, module, last, call) if is_ours else NotImplemented
+
+    def _library_call(self, machine: Machine, module: str, last: str, call: Call) -> Any:
         if last in ("DAG", "DbtDag"):
-            dag = Dag(self, machine, call)
-            if last == "DbtDag":
-                self.task(machine, last, call.kwargs | {"dag": dag})
-            return dag
-        if last in ("RenderConfig", "ProjectConfig"):
-            return Options(call.kwargs | {"dbt_project_path": call.get(0, "dbt_project_path")})
-        if last in ("Asset", "Dataset", "AssetAlias", "DatasetAlias", "AssetAll", "AssetAny", "AssetOrTimeSchedule"):
-            return Asset(
-                [own for own in (call.get(0, "name"), call.get(1, "uri")) if isinstance(own, str)]
-                + assets_of(call.values())
-            )
-        if last in ("chain", "cross_downstream", "chain_linear"):
-            for pair in pairwise(call.args):
-                Step(self, []).operate(machine, "RShift", list(pair))
-            return None
-        if last in ("task", "dag", "task_group") or module.endswith(".task"):  # as a function rather than a decorator
+            return self._dag(machine, last, call)
+        if last in _ASSETS or (last == "ref" and module.endswith(".Asset")):
+            names = [own for own in (call.get(0, "name"), call.get(1, "uri")) if isinstance(own, str)]
+            return Asset(names + assets_of(call.values()))
+        if last in _DECORATORS or module.endswith(".task"):  # as a function rather than a decorator
+            is_given = isinstance(call.get(0), Function | Partial)
             return (
-                self.decorate(External(name), Call([], call.kwargs), call.args[0])
-                if isinstance(call.get(0), Function)
-                else NotImplemented
+                self.decorate(External(f"{module}.{last}"), Call([], call.kwargs), call.args[0])
+                if is_given
+                else (_Decorator(self, External(f"{module}.{last}"), call))
             )
-        simple: dict[str, Callable[[], Any]] = {
-            "TaskGroup": lambda: Step(self, [], None, call.kwargs),
-            "Param": lambda: Variables().method(machine, "get", Call([None, call.get(0, "default")])),
-            "get_current_context": lambda: self.context,
-            "get_hook": lambda: Connection(machine.library.connection(call.values())),
-        }
         if module.endswith(".Variable"):
             return Variables().method(machine, last, call)
-        return simple[last]() if last in simple else NotImplemented
+        match last:
+            case "RenderConfig" | "ProjectConfig":
+                return Options(call.kwargs | {"dbt_project_path": call.get(0, "dbt_project_path")})
+            case "chain" | "cross_downstream" | "chain_linear":
+                for pair in pairwise(call.values()):
+                    is_paired = last == "chain" and all(isinstance(own, list | tuple) for own in pair)
+                    for earlier, later in zip(*pair, strict=False) if is_paired else [pair]:
+                        order(machine, earlier, later)
+                return None
+            case "TaskGroup":
+                return Group(self, call)
+            case "Param":
+                choices = call.get(None, "enum")
+                is_choice = isinstance(choices, list | tuple) and choices
+                return machine.either(list(choices)) if is_choice else setting(machine, None, call.get(0, "default"))
+            case "Metadata" if self.runner.current and self.runner.current.dag:
+                self.runner.current.dag.job.announces += assets_of(call.values())
+                return Unknown(last)
+            case "get_current_context":
+                return self.runner.context
+            case "get_hook":
+                return Hook(machine.library.connection(call.values()))
+        return NotImplemented
+
+    def _dag(self, machine: Machine, kind: str, call: Call) -> Dag:
+        dag = Dag(self, machine, call)
+        if kind == "DbtDag":
+            self.task(machine, kind, call.kwargs | {"dag": dag})
+        return dag
 
     def decorate(self, decorator: External, given: Call, target: Any) -> Any:
-        module, _, last = decorator.name.rpartition(".")
-        if not (last in ("dag", "task", "task_group", "asset") or module.endswith(".task")):
+        module, _, last = decorator.name.removesuffix(".multi").rpartition(".")
+        if last in ("run_if", "skip_if") and isinstance(target, Factory):
+            target.settings[last] = given.get(0, "condition")
+        if isinstance(target, Factory) or not (last in _DECORATORS or module.endswith(".task")):
             return target
-        kind = "dag" if last == "asset" else last
-        if last == "asset":  # a DAG of one task, which announces the asset
-            target = Factory(self, "task", target, {"outlets": Asset([target.label])})
-        factory = Factory(
-            self, kind, target, given.kwargs | ({"dag_id": given.args[0]} if given.args and kind == "dag" else {})
-        )
-        self.uncalled += [factory] * (last == "asset")
+        settings = given.kwargs | ({"dag": decorator.dag} if isinstance(decorator, TaskDecorator) else {})
+        if given.args and last in ("dag", "task_group"):
+            settings[f"{last.removeprefix('task_')}_id"] = given.args[0]
+        if last != "asset":
+            return Factory(self, last, target, settings)
+        # A DAG of one task, which announces the asset.
+        name = given.get(None, "name", default=target.label)
+        names = [own for own in (name, given.get(None, "uri")) if is_known(own)]
+        asset = Asset(assets_of(given.get(None, "outlets")) or names)
+        factory = Factory(self, "dag", Factory(self, "task", target, {"outlets": asset}), {"dag_id": name} | settings)
+        factory.asset = asset
+        self._assets.append(factory)
         return factory
 
     def construct(self, machine: Machine, cls: Class, call: Call) -> Any:
-        """An instance of the project's own subclass of an operator or of DAG."""
-        bases = [base.label for base in cls.foreign()]
-        if "DAG" in bases:
-            return Dag(self, machine, Call(call.args, call.kwargs | cls.build(machine, call).attributes))
-        base = next(filter(is_operator, bases), None)
+        """An instance of the project's own subclass of an operator, a DAG or a task group."""
+        bases = cls.foreign()
+        base = next(
+            (own for own in bases if is_operator(own.label) or own.label in ("DAG", "DbtDag", "TaskGroup")), None
+        )
+        if base is None and "task_id" in call.kwargs and (self.open or "dag" in call.kwargs):
+            base = next((own for own in bases if own.label not in ("object", "ABC", "BaseModel", "Generic")), None)
         if base is None:
             return NotImplemented
-        init = cls.find("__init__")
-        wanted = (
-            {own.arg for own in (*init.node.args.args, *init.node.args.kwonlyargs)}
-            if isinstance(init, Function)
-            else set()
-        )
-        defaults = {key: own for key, own in self._defaults(machine, call.kwargs)[1].items() if key in wanted}
-        instance = cls.build(machine, Call(call.args, defaults | call.kwargs, call.spread))
-        instance.foreign = self.task(machine, base, call.kwargs | instance.attributes, instance)
+        kind, is_foreign = base.label, not base.name.startswith(("airflow", "cosmos"))
+
+        def start(instance: Subclassed, given: Call) -> Any:
+            if kind in ("DAG", "DbtDag"):
+                return self._dag(machine, kind, given)
+            if kind == "TaskGroup":
+                return Group(self, given)
+            return self._declare(machine, kind, call.kwargs | given.kwargs, is_foreign, instance)
+
+        instance, init = Subclassed(machine, cls, kind, start), cls.find("__init__")
+        spec = init.node.args if isinstance(init, Function) else None
+        wanted = {own.arg for own in (*spec.args[1 + len(call.args) :], *spec.kwonlyargs)} if spec else set()
+        defaults = {key: own for key, own in self._defaults(call.kwargs).items() if key in wanted}
+        machine.method(instance, "__init__", Call(call.args, defaults | call.kwargs, call.spread))
+        instance.foreign = instance.foreign or start(instance, call)
+        if isinstance(instance.foreign, Step):
+            self._schedule(machine, instance.foreign)
         return instance
 
-    def _defaults(self, machine: Machine, settings: dict[str, Any]) -> tuple[Dag, dict[str, Any]]:
-        given = settings.get("dag")
-        dag = (
-            given
-            if isinstance(given, Dag)
-            else self.open[-1]
-            if self.open
-            else self.latest or Dag(self, machine, Call())
-        )
-        defaults = dag.mapping("default_args")
-        for own in (*(group.settings for group in self.groups), settings):
-            defaults |= own["default_args"] if isinstance(own.get("default_args"), dict) else {}
-        return dag, defaults
+    def _defaults(self, settings: dict[str, Any]) -> dict[str, Any]:
+        group, own = self.group_in(settings.get("task_group")), settings.get("default_args")
+        dag = self.dag_in(settings.get("dag"), group) or self.latest
+        layers = (dag and dag.mapping("default_args"), group and group.defaults, own)
+        return {key: value for layer in layers if isinstance(layer, dict) for key, value in layer.items()}
 
-    def task(self, machine: Machine, operator: str, given: dict[str, Any], instance: Instance | None = None) -> Step:
-        dag, defaults = self._defaults(machine, given)
-        settings, task = defaults | given, machine.recorder.new_task(dag.job)
-        task.run.name = str(own) if is_known(own := settings.get("task_id")) else ""
-        step = Step(self, [task], None, settings)
-        self.steps.append(step)
-        for group in self.groups:
-            group.tasks.append(task)
-        step.operate(machine, "LShift", [step, [own for key, own in given.items() if key != "task_group"]])
-        owner: Any = settings.get("owner")
-        dag.job.owners += [own.strip() for own in owner.split(",") if own != "airflow"] if is_known(owner) else []
-        dag.job.announces += assets_of(settings.get("outlets"))
-        dag.job.waits_for += [f"dag:{own}" for own in leaves(settings.get("external_dag_id")) if is_known(own)]
-        dag.job.announces += [f"run:{own}" for own in leaves(settings.get("trigger_dag_id")) if is_known(own)]
-        layers = (dag.mapping("params"), defaults.get("params"), given.get("params"))
-        params = Open({key: value for own in layers if isinstance(own, dict) for key, value in own.items()})
-        names = {"params": params, "var": Variables(), "ti": Running(dag), "task_instance": Running(dag), "dag": dag}
-        outer, self.context = self.context, Open(dag.mapping("user_defined_macros") | names)
-        try:
-            with machine.recorder.inside(task), machine.recorder.guarded(machine):
-                step.output = self._run(machine, operator, settings, dag, instance)
-                machine.show(step.output if operator.startswith(("@branch", "@short", "@sensor")) else None)
-        finally:
-            self.context = outer
-        dag.results[str(settings.get("task_id"))] = step
+    def task(self, machine: Machine, operator: str, given: dict[str, Any], is_foreign: bool = False) -> Step:
+        step = self._declare(machine, operator, given, is_foreign, None)
+        self._schedule(machine, step)
         return step
 
-    def argument(self, machine: Machine, value: Any, dag: Dag | None) -> Any:
-        searched = leaves(dag.settings.get("template_searchpath")) if dag else ()
-        folders = [spelled for own in searched if isinstance(spelled := getattr(own, "spelled", own), str)]
+    def _declare(
+        self, machine: Machine, operator: str, given: dict[str, Any], is_foreign: bool, instance: Subclassed | None
+    ) -> Step:
+        defaults, group = self._defaults(given), self.group_in(given.get("task_group"))
+        layers = [own for own in (defaults.get("params"), given.get("params")) if isinstance(own, dict)]
+        params = {key: value for layer in layers for key, value in layer.items()}
+        step = Step(self, machine, operator, defaults | given | {"params": params})
+        step.dag, step.instance, step.is_foreign = self.dag_in(given.get("dag"), group), instance, is_foreign
+        if instance:
+            instance.attributes["params"] = params
+        if isinstance(name := given.get("task_id"), str):
+            prefix = group.prefix if group else ""
+            step.id = self.unique(step.dag, prefix + name) if operator.startswith("@") else prefix + name
+            step.name = str(own) if is_known(own := step.id.removeprefix(prefix)) else ""
+        if step.dag and not step.is_inner:
+            step.dag.steps.setdefault(step.id, []).append(step)
+        if group:
+            group.add(step)
+        return step
 
-        def loaded(own: Any) -> Any:
-            is_file = isinstance(own, str) and own.endswith(_TEMPLATE_FILES) and len(own.split()) == 1
-            return template_file(machine, own, folders) if is_file else own
+    def _schedule(self, machine: Machine, step: Step) -> None:
+        order(machine, results_in([step.settings, step.instance and step.instance.attributes]), step)
+        if self.runner.has_started or step.is_inner:
+            self.runner.run(machine, step)
+            step.link()
+        else:
+            self.runner.pending.append(step)
 
-        value = outputs_of(value)
-        value = (
-            list(map(loaded, value))
-            if isinstance(value, list) and all(isinstance(o, str) and o.endswith("ql") for o in value)
-            else value
-        )
-        return render(machine, machine.each(value, loaded), dict(self.context), folders)
+    def inherited(self, machine: Machine, operator: str, settings: dict[str, Any]) -> Any:
+        """What the library's own operator does, for a method that runs outside of any DAG."""
+        return self.runner.inherited(machine, Step(self, machine, operator, dict(settings)))
 
-    def inherited(self, machine: Machine, operator: str, settings: dict[str, Any], dag: Dag | None = None) -> Any:
-        """What the library's own operator does when it is executed."""
-        dag = dag or self.context.get("dag")
 
-        def argument(name: str) -> Any:
-            return self.argument(machine, settings.get(name), dag)
+class _Decorator(Model):
+    """`task(task_id="a")`, which is then called with its function."""
 
-        target = settings.get("python_callable")
-        if target is None:
-            run_operator(machine, operator, argument, settings)
-            return Unknown("xcom", operator)
-        args, kwargs = (
-            render(machine, outputs_of(settings.get(key)), dict(self.context), ()) for key in ("op_args", "op_kwargs")
-        )
-        call = Call(
-            machine.items(args or [])[0],
-            dict(kwargs) if isinstance(kwargs, dict) else {},
-            not isinstance(kwargs, dict | None),
-        )
-        inner = target.target if isinstance(target, Partial) else target
-        if isinstance(inner, Function):
-            spec = inner.node.args
-            wanted = [own.arg for own in (*spec.args[len(call.args) :], *spec.kwonlyargs)]
-            context = self.context | {"templates_dict": argument("templates_dict")}
-            call.kwargs = {key: own for key, own in context.items() if spec.kwarg or key in wanted} | call.kwargs
-            call.kwargs |= {
-                key: Unknown(key, key)
-                for key in wanted
-                if key in ("ds", "ts", "logical_date", "dag_run") and key not in call.kwargs
-            }
-            call.open_keywords = True
-        result = machine.call(target, call)
-        if operator == "@bash":
-            launch(machine, self.argument(machine, result, dag))
-        elif operator == "@sql":
-            run_query(
-                machine,
-                "polars",
-                self.argument(machine, result, dag),
-                machine.library.connection([settings.get("conn_id")]),
-            )
-        return result
+    def __init__(self, airflow: Airflow, decorator: External, given: Call) -> None:
+        self.airflow, self.decorator, self.given = airflow, decorator, given
 
-    def _run(
-        self, machine: Machine, operator: str, settings: dict[str, Any], dag: Dag, instance: Instance | None
-    ) -> Any:
-        method = instance and next(
-            (own for own in ("execute", "poke") if instance.cls.find(own) is not NotImplemented), None
-        )
-        if instance is None or not method:
-            return self.inherited(machine, operator, settings, dag)
-        instance.attributes = settings | instance.attributes
-        for name in leaves(instance.cls.find("template_fields")):
-            if is_known(name) and name in instance.attributes:
-                instance.attributes[name] = self.argument(machine, instance.attributes[name], dag)
-        return instance.method(machine, method, Call([self.context]))
+    def call(self, machine: Machine, call: Call) -> Any:
+        return self.airflow.decorate(self.decorator, self.given, call.get(0))

@@ -1,24 +1,25 @@
-"""What a DAG's file holds: DAGs, tasks and their order, assets, and decorated functions."""
+"""What a DAG's file holds besides its tasks: DAGs, assets, and decorated functions."""
 
 from __future__ import annotations
 
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any
 
-from datalineage.sources.python.evaluator.containers import Open
-from datalineage.sources.python.evaluator.objects import Instance
+from datalineage.sources.python.airflow.steps import Group, Joinable, Result, Step, elements, order, resolved, steps_of
+from datalineage.sources.python.evaluator.containers import Open, update
+from datalineage.sources.python.evaluator.objects import Function
 from datalineage.sources.python.evaluator.values import (
     HOLE,
     Call,
     External,
     Model,
     Unknown,
-    describe,
     is_known,
     leaves,
     options,
+    text,
 )
-from datalineage.sources.python.recorder import Job, Task
+from datalineage.sources.python.recorder import Job
 
 if TYPE_CHECKING:
     from datalineage.sources.python.airflow.dags import Airflow
@@ -31,14 +32,16 @@ class Dag(Model):
     label = "dag"
 
     def __init__(self, airflow: Airflow, machine: Machine, call: Call) -> None:
-        self.airflow, self.settings = airflow, call.kwargs
+        self.airflow, self.settings = airflow, dict(call.kwargs)
+        for key in ("default_args", "params"):  # Airflow copies them, so a factory may go on to change its own.
+            self.settings[key] = self.mapping(key)
         name = call.get(0, "dag_id")
         self.name = HOLE.sub(r"${\1}", name) if isinstance(name, str) else machine.main.source.stem.rpartition("/")[2]
         self.job = Job(self.name, "dag", machine.main_place, "airflow", imported=machine.importing > 0)
         self.job.tags += filter(is_known, leaves(call.get(None, "tags")))
-        self.job.description = str(own) if is_known(own := call.get(None, "description")) else ""
-        self.job.waits_for += assets_of(call.get(None, "schedule"))
-        self.results: dict[Any, Any] = {}
+        self.job.description = str(own) if is_known(own := call.get(1, "description")) else ""
+        self.job.waits_for += assets_of([call.get(None, "schedule"), call.get(None, "timetable")])
+        self.steps: dict[str, list[Step]] = {}
         machine.recorder.jobs.append(self.job)
         airflow.latest = self
 
@@ -50,13 +53,50 @@ class Dag(Model):
             for key, value in own.items()
         }
 
+    def params(self) -> dict[Any, Any]:
+        """Whoever triggers a run may override them, so none of them decides a condition."""
+        return {
+            key: text(own, own, assumed=True)
+            if isinstance(own, str)
+            else Unknown(str(key), key, own)
+            if isinstance(own, bool | None)
+            else own
+            for key, own in self.mapping("params").items()
+        }
+
     def attribute(self, machine: Machine, name: str) -> Any:
         if name == "task":
-            return External("airflow.decorators.task")
+            return TaskDecorator("airflow.decorators.task", self)
+        if name in ("task_dict", "tasks", "task_ids", "roots", "leaves"):
+            return self._listed(name)
         return self.name if name == "dag_id" else self.settings.get(name, Unknown(name, name))
 
+    def _listed(self, name: str) -> Any:
+        found = {key: own[0] if len(own) == 1 else Joinable(list(own)) for key, own in self.steps.items()}
+        inner = {other for step in steps_of(found) for other in step.after}
+        return {
+            "task_dict": found,
+            "task_ids": list(found),
+            "tasks": list(found.values()),
+            "roots": [own for own in found.values() if not own.members[0].after],
+            "leaves": [own for own in found.values() if own.members[0] not in inner],
+        }[name]
+
+    def set_attribute(self, machine: Machine, name: str, value: Any) -> None:
+        self.settings[name] = value
+
     def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name == "get_task":
+            return Joinable(self.find(call.get(0, "task_id")))
+        if name == "set_dependency":
+            order(machine, self.find(call.get(0, "upstream_task_id")), self.find(call.get(1, "downstream_task_id")))
+        for step in steps_of(call.values()) if name in ("add_task", "add_tasks") else ():
+            step.dag = self
+            self.steps.setdefault(step.id, [step])
         return Unknown(name, name)
+
+    def find(self, task_id: Any) -> list[Step]:
+        return [step for own in options(task_id) if isinstance(own, str) for step in self.steps.get(own, ())]
 
     def enter(self, machine: Machine) -> Any:
         self.airflow.open.append(self)
@@ -66,98 +106,37 @@ class Dag(Model):
         self.airflow.open.remove(self)
 
 
-class Step(Model):
-    """A task, or a group of them, as `>>` sees it. `output` is what it returns, which another may have `taken`."""
+class TaskDecorator(External):
+    """`dag.task`."""
 
-    label = "task"
-    taken = False
-
-    def __init__(
-        self, airflow: Airflow, tasks: list[Task], output: Any = None, settings: dict[str, Any] | None = None
-    ) -> None:
-        self.airflow, self.tasks, self.output, self.settings = airflow, tasks, output, settings or {}
-
-    def origin(self) -> str:
-        return describe(self.output)
+    def __init__(self, name: str, dag: Dag) -> None:
+        super().__init__(name)
+        self.dag = dag
 
     def attribute(self, machine: Machine, name: str) -> Any:
-        return self if name == "output" else self.settings.get(name, Unknown(name, name))
-
-    def item(self, machine: Machine, key: Any) -> Any:
-        return Step(self.airflow, self.tasks, machine.item(outputs_of(self), key))
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        if name in ("set_downstream", "set_upstream"):
-            self.operate(machine, "RShift" if name == "set_downstream" else "LShift", [self, call.args])
-        return (
-            Step(self.airflow, self.tasks, Unknown(name, self, call.origin()))
-            if name in ("map", "zip", "concat")
-            else self
-        )
-
-    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
-        if not op.endswith("Shift"):
-            return NotImplemented
-        first, then = (tasks_of(own) for own in (operands if op == "RShift" else operands[::-1]))
-        machine.step(len(first) * len(then) // 10)
-        for task in then:
-            task.run.after += [own.run for own in first if own is not task]
-        return operands[1] if tasks_of(operands[1]) else operands[0]
-
-    def enter(self, machine: Machine) -> Any:
-        self.airflow.groups.append(self)
-        return self
-
-    def leave(self, machine: Machine) -> None:
-        self.airflow.groups.remove(self)
-
-
-def tasks_of(value: Any) -> list[Task]:
-    steps = (own.foreign if isinstance(own, Instance) else own for own in leaves(value))
-    return [task for step in steps if isinstance(step, Step) for task in step.tasks]
-
-
-def outputs_of(value: Any, depth: int = 0) -> Any:
-    if isinstance(value, list | tuple) and depth < 4 and tasks_of(value):
-        return [outputs_of(own, depth + 1) for own in value]
-    if isinstance(value, dict) and depth < 4 and tasks_of(value):
-        return {key: outputs_of(own, depth + 1) for key, own in value.items()}
-    if not isinstance(value, Step):
-        return value
-    value.taken = True
-    return Unknown("xcom") if value.output is None else value.output
+        return TaskDecorator(f"{self.name}.{name}", self.dag)
 
 
 class Asset(Model):
     def __init__(self, names: list[str]) -> None:
-        self.names = names
+        self.names = [own.rstrip("/") for own in names]
+
+    def attribute(self, machine: Machine, name: str) -> Any:
+        return self.names[-(name == "uri")] if name in ("name", "uri") and self.names else Unknown(name, name)
 
     def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
         return Asset(assets_of(operands))
 
 
 def assets_of(value: Any) -> list[str]:
-    return [name for own in leaves(value) if isinstance(own, Asset) for name in own.names]
-
-
-class Running(Model):
-    """`ti`: what earlier tasks returned or pushed."""
-
-    def __init__(self, dag: Dag) -> None:
-        self.dag = dag
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        if name == "xcom_push":
-            machine.show(call.get(1, "value"))
-            self.dag.results["key", describe(call.get(0, "key"))] = call.get(1, "value")
-        key, task = call.get(None, "key"), call.get(0, "task_ids")
-        wanted = ("key", describe(key)) if key not in (None, "return_value") else str(task).rpartition(".")[2]
-        found = self.dag.results.get(wanted)
-        return Unknown("xcom", task, key) if found is None else outputs_of(found)
+    assets = (own.asset if isinstance(own, Factory) else own for own in leaves(value))
+    return [name for own in assets if isinstance(own, Asset) for name in own.names]
 
 
 class Factory(Model):
     """What makes tasks when it is called or expanded: a decorated function, or an operator's `partial`."""
+
+    asset: Asset | None = None
 
     def __init__(
         self, airflow: Airflow, kind: str, target: Any, settings: dict[str, Any], given: dict[str, Any] | None = None
@@ -166,46 +145,72 @@ class Factory(Model):
         self.label = getattr(target, "label", "task")
 
     def attribute(self, machine: Machine, name: str) -> Any:
-        return self.target if name == "function" else Unknown(name, name)
+        return self.target if name in ("function", "__wrapped__") else Unknown(name, name)
+
+    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
+        return Asset(assets_of(operands)) if self.asset else NotImplemented
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name in ("override", "partial"):
             settings, given = (call.kwargs, {}) if name == "override" else ({}, call.kwargs)
             return Factory(self.airflow, self.kind, self.target, self.settings | settings, self.given | given)
-        if name == "expand_kwargs":
-            rounds = [own if isinstance(own, dict) else Open() for own in machine.items(outputs_of(call.get(0)))[0]]
-        else:
-            choices = [machine.items(outputs_of(own))[0] or [Unknown(key)] for key, own in call.kwargs.items()]
-            rounds = [dict(zip(call.kwargs, own, strict=True)) for own in islice(product(*choices), _MOST_MAPPED + 1)]
-        if len(rounds) > _MOST_MAPPED:
-            rounds = [{key: Unknown(key) for key in rounds[0]}]
-        steps = [self.call(machine, Call([], dict(own), isinstance(own, Open))) for own in rounds]
-        mapped = Step(self.airflow, tasks_of(steps), machine.loosen([outputs_of(own) for own in steps]))
-        mapped.operate(machine, "LShift", [mapped, call.values()])
-        return mapped
+        if name not in ("expand", "expand_kwargs"):
+            return machine.call(self.attribute(machine, name), call)
+        made, ids = [], dict(self.airflow.ids)
+        for own in _rounds(machine, name, call):
+            self.airflow.ids = dict(ids)  # Every instance has the same id.
+            arguments = dict(own)
+            if self.kind == "operator" and isinstance(self.given.get("params"), dict) and "params" in own:
+                update(machine, params := Open(self.given["params"]), own["params"])
+                arguments["params"] = params
+            made.append(self.call(machine, Call([], arguments, isinstance(own, Open))))
+        order(machine, call.values(), made)
+
+        def results(machine: Machine) -> Any:
+            if self.kind == "operator":
+                return machine.loosen([own.result(machine) for own in steps_of(made)])
+            return machine.loosen([resolved(machine, own) for own in made])
+
+        return Result(steps_of(made), results)
 
     def call(self, machine: Machine, call: Call) -> Any:
         airflow, call = self.airflow, Call(call.args, self.given | call.kwargs, call.spread)
         if self.kind == "operator":
             return machine.call(self.target, call)
         if self.kind == "dag":
-            dag = Dag(airflow, machine, Call([], {"dag_id": self.label} | self.settings)).enter(machine)
-            try:
-                machine.call(self.target, Call(call.args, call.kwargs, spread=True))
-            finally:
-                dag.leave(machine)
-            return dag
+            return self._dag(machine, call)
         if self.kind == "task_group":
-            group = Step(airflow, [], None, self.settings).enter(machine)
+            settings = {"group_id": self.label, "add_suffix_on_collision": True} | self.settings
+            group = Group(airflow, Call([], settings)).enter(machine)
             try:
-                group.output = outputs_of(machine.call(self.target, call))
+                returned = machine.call(self.target, call)
             finally:
                 group.leave(machine)
-            return group
-        settings = {
-            "task_id": self.label,
-            "python_callable": self.target,
-            "op_args": call.args,
-            "op_kwargs": call.kwargs,
-        }
-        return airflow.task(machine, f"@{self.kind}", self.settings | settings)
+            return returned if steps_of(returned) else group
+        settings = {"task_id": self.label, **self.settings}
+        settings |= {"python_callable": self.target, "op_args": call.args, "op_kwargs": call.kwargs}
+        return airflow.task(machine, f"@{self.kind}", settings).attribute(machine, "output")
+
+    def _dag(self, machine: Machine, call: Call) -> Dag:
+        dag = Dag(self.airflow, machine, Call([], {"dag_id": self.label} | self.settings))
+        dag.enter(machine)
+        if isinstance(self.target, Function):
+            dag.settings["params"] |= self.target.defaults | call.kwargs
+        try:
+            machine.call(self.target, Call(call.args, call.kwargs, spread=True))
+        finally:
+            dag.leave(machine)
+        return dag
+
+
+def _rounds(machine: Machine, method: str, call: Call) -> list[dict[str, Any]]:
+    """The arguments of each instance."""
+    rounds: list[dict[str, Any]]
+    if method == "expand_kwargs":
+        rounds = [
+            own if isinstance(own, dict) else Open() for own in elements(machine, call.get(0, "kwargs")) or [None]
+        ]
+    else:
+        choices = [elements(machine, own) or [Unknown(key)] for key, own in call.kwargs.items()]
+        rounds = [dict(zip(call.kwargs, own, strict=True)) for own in islice(product(*choices), _MOST_MAPPED + 1)]
+    return [{key: Unknown(key) for key in rounds[0]}] if len(rounds) > _MOST_MAPPED else rounds

@@ -7,6 +7,9 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
+
+from datalineage.engine.dialects import find_dialect
 
 # Gives a rendered argument by its name, or None.
 Arguments = Callable[[str], Any]
@@ -14,7 +17,7 @@ Arguments = Callable[[str], Any]
 
 @dataclass(frozen=True, slots=True)
 class Operator:
-    """Each field is a pattern over the operator's arguments, in which `{a|b}` is a, or else b.
+    """Each string is a pattern over the operator's arguments, in which `{a|b}` is a, or else b.
 
     It reads `sql`, a `table` or a `file`, and writes that `into` a table or `out` to a file. Or it `launches` code, or
     `awaits` a table. `columns` are those that it picks from a table, or else those that it fills.
@@ -28,6 +31,7 @@ class Operator:
     columns: str = ""
     launches: str = ""
     awaits: str = ""
+    by_position: bool = False
 
 
 def _all(names: str, operator: Operator) -> dict[str, Operator]:
@@ -53,9 +57,12 @@ OPERATORS = {
     **_all("BigQueryExecuteQuery BigQuery", Operator(sql="{sql|bql}", into="{destination_dataset_table}")),
     **_all(
         "GenericTransfer OracleToOracle TeradataToTeradata",
-        Operator(sql="{sql|source_sql}", into="{destination_table}"),
+        Operator(sql="{sql|source_sql}", into="{destination_table}", by_position=True),
     ),
-    **_all("HiveToMySql PrestoToMySql TrinoToMySql VerticaToMySql", Operator(sql="{sql}", into="{mysql_table}")),
+    **_all(
+        "HiveToMySql PrestoToMySql TrinoToMySql VerticaToMySql",
+        Operator(sql="{sql}", into="{mysql_table}", by_position=True),
+    ),
     **_all("MySqlToHive MsSqlToHive VerticaToHive", Operator(sql="{sql}", into="{hive_table}")),
     **_all("SqlToS3 MySQLToS3", Operator(sql="{query}", out=_S3)),
     **_all(
@@ -101,7 +108,10 @@ OPERATORS = {
         Operator(awaits=_BIGQUERY),
     ),
     **_all("HivePartition DatabricksPartition", Operator(awaits="{schema}.{table|table_name}")),
-    **_all("GCSToGCS", Operator(file=_GCS, out="gs://{destination_bucket|source_bucket}/{destination_object}")),
+    **_all(
+        "GCSToGCS",
+        Operator(file=_GCS, out="gs://{destination_bucket|source_bucket}/{destination_object|source_object}"),
+    ),
     **_all("GCSToS3", Operator(file="gs://{gcs_bucket|bucket}/{prefix}", out="{dest_s3_key}")),
     **_all("S3ToGCS", Operator(file="s3://{bucket}/{prefix}", out="{dest_gcs}")),
     **_all(
@@ -122,7 +132,6 @@ OPERATORS = {
     **_all("Livy", Operator(launches="{file} {args}")),
     **_all("GlueJob", Operator(launches="{script_location}")),
     **_all("BeamRunPythonPipeline DataflowCreatePythonJob", Operator(launches="{py_file}")),
-    **_all("DbtCloudRunJob", Operator(launches="{steps_override}")),
     **_all(
         "DatabricksSubmitRun DatabricksCreateJobs DatabricksRunNow DatabricksNotebook DatabricksTask",
         Operator(
@@ -140,6 +149,8 @@ OPERATORS = {
         Operator(launches="{steps|job_flow_overrides|job_driver|overrides|container_overrides}"),
     ),
 }
+# An operator that is not in the table may still have the usual arguments.
+UNMET = Operator(launches="{bash_command} {command} {cmds} {application} {arguments}")
 # SQL that a transfer runs on its destination, before the rows arrive and after.
 BEFORE = ("preoperator", "mysql_preoperator")
 AFTER = ("postoperator", "mysql_postoperator")
@@ -168,6 +179,16 @@ def filled(pattern: str, argument: Arguments) -> list[Any] | None:
     return [value] if is_whole else [own for own in parts if own is not None]
 
 
+def asset_table(uri: str) -> tuple[str, ...]:
+    """From `postgres://host/database/schema/table`. In BigQuery's, the project stands in the place of the host."""
+    found = re.match(r"(\w+)://([^/]*)/([^?#]+)", uri)
+    rules = find_dialect(found[1]) if found else None
+    if found is None or rules is None:
+        return ()
+    parts = [found[2]] * (rules.name == "bigquery") + re.split(r"[/.]", unquote(found[3]))
+    return tuple(filter(None, parts))[-3:]
+
+
 def launched(operator: Operator, argument: Arguments) -> list[Any]:
     return [part for pattern in operator.launches.split() for part in filled(pattern, argument) or ()]
 
@@ -183,6 +204,10 @@ def sides(short: str, settings: Mapping[str, Any]) -> list[tuple[str, list[Any]]
 
 def dbt_command(short: str, argument: Arguments) -> list[Any]:
     """What one of Cosmos' or another package's dbt operators amounts to. It is empty if that builds nothing."""
+    if short.startswith("DbtCloud"):  # What a job builds is set in dbt Cloud.
+        steps = argument("steps_override")
+        lines = [part for own in steps for part in (own, ";")] if isinstance(steps, list) else []
+        return lines or ["dbt build --selector ${job}"] * (short == "DbtCloudRunJob")
     verb = next((own for own in _DBT_VERBS if short.removeprefix("Dbt").lower().startswith(own)), None)
     is_whole = short in ("DbtDag", "DbtTaskGroup") or short.startswith("DbtProducer")
     if not (verb or is_whole) or short.startswith("DbtRunOperation"):

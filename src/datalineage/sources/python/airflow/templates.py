@@ -1,45 +1,50 @@
-"""Jinja, as far as SQL and commands need it. Its expressions are near enough to Python for our own evaluator."""
+"""Templates and variables, as Airflow and Jinja's own classes offer them."""
 
 from __future__ import annotations
 
-import ast
-import copy
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from datalineage.sources.python.evaluator.expressions import arguments, assign, evaluate
-from datalineage.sources.python.evaluator.objects import Scope
-from datalineage.sources.python.evaluator.operators import truth
 from datalineage.sources.python.evaluator.standard import setting
-from datalineage.sources.python.evaluator.strings import concatenated
-from datalineage.sources.python.evaluator.values import Call, LimitError, Model, Place, Unknown, is_known, text
-from datalineage.sources.python.files import Source
+from datalineage.sources.python.evaluator.values import (
+    Call,
+    External,
+    LimitError,
+    Model,
+    OneOf,
+    Place,
+    Unknown,
+    is_known,
+    text,
+)
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
-_TAG = re.compile(r"(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", re.S)
-_DEEPEST = 30
-# What Airflow fills in with a date, which can never be a column.
-_DATES = re.compile(
-    r"\s*(?:(?:prev_|next_|yesterday_|tomorrow_)?(?:ds|ts)(?:_nodash\w*)?|macros|data_interval_\w+|\w+_date)\b"
-)
-_Filter = Callable[["Machine", Any, Call], Any]
-_FILTERS: dict[str, _Filter] = {
-    "join": lambda machine, value, call: machine.method(call.get(0, default=""), "join", Call([value])),
-    "default": lambda machine, value, call: (
-        setting(machine, None, call.get(0)) if isinstance(value, Unknown) else value
-    ),
-    **dict.fromkeys(("safe", "string", "list", "int", "trim", "sqlsafe"), lambda machine, value, call: value),
-}
+DEEPEST = 30
+_TAG = re.compile(r"\{[{%#]")
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    """A string with one of the `suffixes` names a template in one of the `folders`."""
+
+    names: dict[str, Any]
+    folders: Sequence[str] = ()
+    filters: dict[str, Any] = field(default_factory=dict)
+    suffixes: tuple[str, ...] = ()
 
 
 class Variables(Model):
     """`var.value`, `var.json` and the `Variable` class."""
 
+    def __init__(self, as_json: bool = False) -> None:
+        self.as_json = as_json
+
     def attribute(self, machine: Machine, name: str) -> Any:
-        return self if name in ("value", "json") else self.item(machine, name)
+        return Variables(name == "json") if name in ("value", "json") else self.item(machine, name)
 
     def item(self, machine: Machine, key: Any) -> Any:
         return self.method(machine, "get", Call([key]))
@@ -47,7 +52,9 @@ class Variables(Model):
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         key, default = call.get(0, "key"), call.get(1, "default_var", "default")
         stored = machine.files.variables.get(key) if is_known(key) else None
-        return setting(machine, key, default if stored is None else copy.deepcopy(stored))
+        if isinstance(stored, str) and (self.as_json or call.get(2, "deserialize_json") is True):
+            stored = parsed(machine, text(stored, machine.place), "json.loads")
+        return setting(machine, key, default if stored is None or isinstance(stored, Unknown) else _copied(stored))
 
 
 class Template(Model):
@@ -60,7 +67,11 @@ class Template(Model):
         if name in ("from_string", "get_template"):
             return Template(call.get(0) if name == "from_string" else template_file(machine, call.get(0), ()))
         given = call.args[0] | call.kwargs if isinstance(call.get(0), dict) else call.kwargs
-        return render(machine, self.source, given, ()) if name == "render" else Unknown(name)
+        return render(machine, self.source, Environment(given)) if name == "render" else Unknown(name)
+
+
+def parsed(machine: Machine, source: Any, parser: str) -> Any:
+    return machine.library_call(External(parser), Call([source]))
 
 
 def template_file(machine: Machine, name: Any, folders: Sequence[str]) -> Any:
@@ -68,125 +79,40 @@ def template_file(machine: Machine, name: Any, folders: Sequence[str]) -> Any:
     if not isinstance(name, str):
         return Unknown("file", name)
     near = [own.removeprefix("/app/").removeprefix("/opt/airflow/") for own in folders]
-    document = machine.files.find(name, machine.main.source.folder, *near)
+    # A container's folder is found by the end of its path, which is longer than the file's name alone.
+    searched = (machine.files.find(f"{own}/{name}") for own in folders)
+    document = machine.files.find(name, machine.main.source.folder, *near) or next(filter(None, searched), None)
     return text(document.text, Place(document, 1, document.text.count("\n") + 1)) if document else Unknown("file", name)
 
 
-def render(machine: Machine, value: Any, names: dict[str, Any], folders: Sequence[str], depth: int = 0) -> Any:
+def render(machine: Machine, value: Any, environment: Environment, depth: int = 0) -> Any:
     """Every string in the value, however it is nested."""
-    if depth > _DEEPEST:
-        raise LimitError(f"its templates are nested more than {_DEEPEST} deep")
+    if depth > DEEPEST:
+        raise LimitError(f"its templates are nested more than {DEEPEST} deep")
     machine.step()
     if isinstance(value, list | tuple):
-        return [render(machine, own, names, folders, depth + 1) for own in value]
+        items = [render(machine, own, environment, depth + 1) for own in value]
+        return machine.loosen(items) if machine.is_loose(value) else items
     if isinstance(value, dict):
-        return {key: render(machine, own, names, folders, depth + 1) for key, own in value.items()}
-    if not isinstance(value, str):
-        return machine.each(
-            value, lambda own: render(machine, own, names, folders, depth + 1) if isinstance(own, str) else own
-        )
-    if "{" not in value or not _TAG.search(value):
+        entries = type(value)({key: render(machine, own, environment, depth + 1) for key, own in value.items()})
+        return machine.loosen(entries) if machine.is_loose(value) else entries
+    if isinstance(value, OneOf):
+        return machine.each(value, lambda own: render(machine, own, environment, depth + 1))
+    if isinstance(value, str) and value.endswith(environment.suffixes) and len(value.split()) == 1:
+        value = template_file(machine, value, environment.folders)
+    if not isinstance(value, str) or not _TAG.search(value):
         return value
-    scope = Scope(
-        Source(machine.place.document, "", [machine.place.line]),
-        names={"true": True, "false": False, "none": None} | names,
-    )
-    tokens = [text(own, value) for own in _TAG.split(value)]
-    return concatenated(machine, list(_Renderer(machine, scope, folders, depth).block(tokens)))
+    from datalineage.sources.python.airflow.jinja import versions_of
 
-
-class _Renderer:
-    def __init__(self, machine: Machine, scope: Scope, folders: Sequence[str], depth: int) -> None:
-        self.machine, self.scope, self.folders, self.depth = machine, scope, folders, depth
-
-    def block(self, tokens: Sequence[str]) -> Iterator[Any]:
-        position = 0
-        while position < len(tokens):
-            token, (word, rest) = tokens[position], _statement(tokens[position])
-            position += 1
-            self.machine.step()
-            if word in ("if", "for"):
-                branches, position = _branches(tokens, position - 1)
-                yield from self.choice(branches) if word == "if" else self.loop(rest, branches[0][1])
-            elif word == "set" and "=" in rest:
-                self.scope.names[rest.partition("=")[0].strip()] = self.value(rest.partition("=")[2])
-            elif word == "include":
-                found = template_file(self.machine, self.value(rest), self.folders)
-                yield render(self.machine, found, self.scope.names, self.folders, self.depth + 1)
-            elif word and word not in ("raw", "endraw"):
-                yield Unknown(word, token)
-            elif token.startswith("{{") and token.endswith("}}"):
-                yield self.output(token[2:-2].strip("-"), tokens[position - 2] if position > 1 else "")
-            elif not word and not token.startswith("{#"):
-                yield token
-
-    def output(self, source: str, before: str) -> Any:
-        value = self.value(source)
-        if isinstance(value, Unknown) and _DATES.match(source) and re.search(r"[\s(,]$", before):
-            self.machine.recorder.steer(value)
-            return "20000101"
-        return value
-
-    def choice(self, branches: list[tuple[str, Sequence[str]]]) -> Iterator[Any]:
-        versions = []
-        for condition, body in (*branches, ("", ())):
-            value = self.value(condition) if condition else True
-            if (decision := truth(self.machine, value)) is not False:
-                versions.append(concatenated(self.machine, list(self.block(body))))
-            if decision:
-                break
-            self.machine.recorder.steer(value if decision is None else None)
-        yield self.machine.either(versions)
-
-    def loop(self, head: str, body: Sequence[str]) -> Iterator[Any]:
-        target, _, source = head.partition(" in ")
-        items, parsed = self.machine.items(self.value(source))[0], _parsed(target)
-        for number, item in enumerate(items):
-            if parsed:
-                assign(self.machine, self.scope, parsed, item)
-            self.scope.names["loop"] = {"index": number + 1, "first": not number, "last": number == len(items) - 1}
-            yield from self.block(body)
-
-    def value(self, source: str) -> Any:
-        node = _parsed(re.sub(r"""('[^']*'|"[^"]*")|~""", lambda found: found[1] or "+", source))
-        node = node or _parsed(f"{source} else ''")
-        place = self.machine.place
-        result = self._filtered(node) if node else Unknown("template", source)
-        self.machine.place = place
-        return result
-
-    def _filtered(self, node: ast.expr) -> Any:
-        if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr)):
-            return evaluate(self.machine, self.scope, node)
-        value, right = self._filtered(node.left), node.right
-        call = arguments(self.machine, self.scope, right) if isinstance(right, ast.Call) else Call()
-        name = getattr(right.func if isinstance(right, ast.Call) else right, "id", "filter")
-        if name in _FILTERS:
-            return _FILTERS[name](self.machine, value, call)
-        return self.machine.method(value, name, call) if is_known(value) else Unknown(name, value, call.origin())
-
-
-def _parsed(source: str) -> ast.expr | None:
+    place = machine.place
     try:
-        return ast.parse(f"({source.strip()})", mode="eval").body
-    except (SyntaxError, ValueError, MemoryError):
-        return None
+        return machine.either(versions_of(machine, value, environment))
+    finally:
+        machine.place = place
 
 
-def _statement(token: str) -> tuple[str, str]:
-    found = re.fullmatch(r"\{%[-+]?\s*(\w+)(.*?)[-+]?%\}", token, re.S)
-    return (found[1], found[2].strip()) if found else ("", "")
-
-
-def _branches(tokens: Sequence[str], start: int) -> tuple[list[tuple[str, Sequence[str]]], int]:
-    """Each branch's condition and body, and where the block ends."""
-    branches, depth, opened = [], 0, start
-    for position in range(start + 1, len(tokens) + 1):
-        word = _statement(tokens[position])[0] if position < len(tokens) else "end"
-        if word == "end" or (not depth and word in ("elif", "else", "endif", "endfor")):
-            branches.append((_statement(tokens[opened])[1], tokens[opened + 1 : position]))
-            opened = position
-            if word.startswith("end"):
-                break
-        depth += (word in ("if", "for")) - (word in ("endif", "endfor"))
-    return branches, opened + 1
+def _copied(value: Any) -> Any:
+    """Code may change what it is given, and every file shares the variables."""
+    if isinstance(value, dict):
+        return {key: _copied(own) for key, own in value.items()}
+    return list(map(_copied, value)) if isinstance(value, list) else value

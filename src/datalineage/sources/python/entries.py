@@ -23,7 +23,7 @@ def evaluate_file(files: Files, library: Library, request: Request) -> Outcome:
         entry.run(None if line is None else list(line))
     entry.run_uncalled(request.idle)
     entry.finish()
-    return outcome_of(entry.recorder, files, sorted(entry.machine.entered), entry.idle())
+    return outcome_of(entry.recorder, files, sorted(entry.machine.entered_keys), entry.idle())
 
 
 class Entry:
@@ -52,7 +52,7 @@ class Entry:
         functions = dict(self._functions())
         for label in (own for own in names if own in functions):
             (owner, function), name = functions[label], label.rpartition(".")[2]
-            if function.key in machine.entered:
+            if function.node in machine.entered:
                 continue
             self.recorder.speculating = function not in self.library.decorated and name not in _ENTRY_NAMES
             machine.place = self.source.place(function.node.lineno, function.node.lineno)
@@ -70,7 +70,7 @@ class Entry:
         self.recorder.speculating = False
 
     def idle(self) -> list[tuple[str, str]]:
-        return [(name, own.key) for name, (_, own) in self._functions() if own.key not in self.machine.entered]
+        return [(name, own.key) for name, (_, own) in self._functions() if own.node not in self.machine.entered]
 
     def _materialize(self, asset: Function) -> Any:
         """Dagster hands an asset those that its parameters are named after."""

@@ -57,7 +57,8 @@ class Machine:
         self.place = Place(source.document)
         self.guards: list[str] = []
         self.stack: list[Function] = []
-        self.entered: set[str] = set()
+        self.entered: set[ast.AST] = set()
+        self.entered_keys: set[str] = set()
         self.importing = 0
         # The arguments that some job launches it with.
         self.argv: list[str] | None = None
@@ -249,7 +250,8 @@ class Machine:
         node = function.node
         dotted = f"{function.scope.source.stem.replace('/', '.')}.{function.label}"
         own_call = Call(call.args[1:], call.kwargs) if function.owner and function.kind != "staticmethod" else call
-        self.entered.add(function.key)
+        self.entered.add(node)
+        self.entered_keys.add(function.key)
         self.recorder.task.run.files.add(function.scope.source.document.path)
         if (result := self.library.taught(self, dotted, own_call)) is not NotImplemented:
             return result

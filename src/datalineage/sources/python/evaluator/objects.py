@@ -51,10 +51,14 @@ class Function(Model):
     def __init__(self, node: Definition, scope: Scope, defaults: dict[str, Any]) -> None:
         self.node, self.scope, self.defaults = node, scope, defaults
         self.label = getattr(node, "name", "lambda")
-        self.key = f"{scope.source.document.path}:{node.lineno}:{node.col_offset}"
         self.kind = ""
         self.owner: Class | None = None
         self._origin = ""
+
+    @property
+    def key(self) -> str:
+        """The same in every process."""
+        return f"{self.scope.source.document.path}:{self.node.lineno}:{self.node.col_offset}"
 
     def origin(self) -> str:
         """Its code, and that of the functions and constants that it names."""

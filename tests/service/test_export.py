@@ -175,7 +175,7 @@ def test_code_that_may_touch_anything_says_so(estate):
 
 
 def test_a_job_that_launches_a_command_is_incomplete_but_its_tables_are_not(estate):
-    launch = '    from airflow.operators.bash import BashOperator\n    BashOperator(task_id="c", bash_command="./sync")'
+    launch = '    from airflow.operators.bash import BashOperator as B\n    B(task_id="c", bash_command="dbt run")'
     estate.write("dags/daily.py", DAG + launch)
     event = jobs(export(estate))["dag:daily"]
     assert tags(event["job"])["datalineage_lineage"] == "incomplete"

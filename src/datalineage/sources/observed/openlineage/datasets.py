@@ -56,7 +56,7 @@ class Datasets:
 
     def _links(self, key: Key) -> tuple[facets.Link, ...]:
         links = self._facets[key].facet("symlinks", facets.Symlinks) if key in self._facets else None
-        return (links and links.identifiers) or ()
+        return tuple(link for link in (links and links.identifiers) or () if link.name)
 
     def _listing(self, key: Key) -> _Listing | None:
         """A complete list stands until a newer one names a column that it lacks."""

@@ -50,7 +50,10 @@ def location_of(key: Key) -> str:
 
 
 def table_name(key: Key) -> Name:
-    namespace, name = key
+    return tuple(filter(None, _parts(*key))) or (key[1],)
+
+
+def _parts(namespace: str, name: str) -> Name:
     store = store_of(namespace)
     if store == "arn" and "/" in name:
         return tuple(name.removeprefix("table/").split("/"))
@@ -61,7 +64,7 @@ def table_name(key: Key) -> Name:
     if store == "bigquery":  # project:dataset.table is the older form, and table$20240101 a partition
         name = re.sub(r"^([^.:]+):", r"\1.", re.sub(r"`|\$\w+`?$", "", name))
         return tuple(name.rsplit(".", 2))
-    parts = tuple(filter(None, ("".join(part).replace('""', '"') for part in _PART.findall(name.strip())))) or (name,)
+    parts = tuple(filter(None, ("".join(part).replace('""', '"') for part in _PART.findall(name.strip()))))
     # An Oracle name starts with the service, which SQL cannot name.
     if len(parts) > 2 and (parts[0] in _NO_DATABASE or store == "oracle"):
         return parts[1:]

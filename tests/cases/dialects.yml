@@ -3215,3 +3215,55 @@
   drop:
     raw.o.amt: {dbo.largest: breaking, mart.t: indirect}
     raw.o.note: {dbo.largest: safe, mart.t: safe}
+
+- id: a-column-called-position
+  dialect: bigquery
+  proof: reasoned
+  files:
+    schema.sql: create table raw.o (id int64, position int64, note string);
+    ranked.sql: create table mart.ranked as select sum(id) over (partition by id order by position) as n from raw.o
+    grouped.sql: insert into mart.grouped select count(*) from raw.o group by position
+  drop:
+    raw.o.position: {mart.ranked: breaking, mart.grouped: breaking}
+    raw.o.note: {mart.ranked: safe, mart.grouped: safe}
+
+- id: bq-external-query
+  dialect: bigquery
+  proof: reasoned
+  files:
+    schema.sql: create table app.users (id int64, email string, note string);
+    copy.sql: create table mart.copy as select id from external_query("p.us.app", """select id, email from app.users;""")
+    bare.sql: create table mart.bare as select id from external_query("p.us.app", "select id from users")
+    quoted.sql: create table mart.quoted as select * from external_query("p.us.app", 'select "email" from app.users')
+  drop:
+    app.users.email: {mart.copy: breaking, mart.bare: unknown, mart.quoted: unknown}
+    app.users.note: {mart.copy: safe}
+
+- id: trino-json-keys-and-grouped-digits
+  dialect: trino
+  proof: reasoned
+  files:
+    schema.sql: create table raw.o (id int, k varchar, value varchar, t_1_000 int, note varchar);
+    json.sql: |
+      create table mart.json as select json_object('a_' || k : id, 'b' : value) as j from raw.o
+    digits.sql: create table mart.digits as select t_1_000 * 100_000 as n from raw.o where id > 1_0.5 limit 1_000
+  drop:
+    raw.o.k: {mart.json: breaking, mart.digits: safe}
+    raw.o.value: {mart.json: breaking, mart.digits: safe}
+    raw.o.t_1_000: {mart.json: safe, mart.digits: breaking}
+
+- id: sf-flatten-of-a-select-alias
+  dialect: snowflake
+  proof: reasoned
+  files:
+    schema.sql: create table raw.o (id int, body text, tags array, note text);
+    parsed.sql: |
+      create table mart.parsed as
+      select parse_json(body) as doc, f.value as item from raw.o, lateral flatten(input => doc:items) f
+    same.sql: create table mart.same as select f.value as tags from raw.o, table(flatten(tags)) f
+    bare.sql: create table mart.bare as select value::text as tags from raw.o, lateral flatten(tags)
+  drop:
+    raw.o.body: {mart.parsed: breaking, mart.same: safe, mart.bare: safe}
+    raw.o.tags: {mart.parsed: safe, mart.same: breaking, mart.bare: breaking}
+  sources:
+    mart.parsed.item: [raw.o.body]

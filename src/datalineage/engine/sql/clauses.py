@@ -5,10 +5,12 @@ Unlike those in `respell`, these hold expressions, so it takes tokens to find wh
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from datalineage.engine.dialects import words
 from datalineage.engine.sql.fragment import Fragment, joined
 from datalineage.engine.sql.lexer import STRING, lex
+from datalineage.engine.sql.parse import UnreadableError, parse
 from datalineage.engine.sql.strings import unquoted
 from datalineage.engine.sql.tokens import CHANGES, Tokens, bracketed, dotted, entries, find, places, skip, text_of
 
@@ -184,6 +186,43 @@ def _bracketed_lambda(text: Fragment, tokens: Tokens) -> _Edits:
                 yield bracket.start, bracket.end, [" "]
 
 
+def _grouped_digits(text: Fragment, tokens: Tokens) -> _Edits:
+    """In `100_000`, the parser takes `_000` for an alias."""
+    for token in tokens:
+        is_name = re.fullmatch(r"[^\W\d]\.", text.text[max(token.start - 2, 0) : token.start])
+        if re.fullmatch(r"\d+(?:_\d+)+", token.word) and not is_name:
+            yield token.start, token.end, [token.word.replace("_", "")]
+
+
+def _json_keys(text: Fragment, tokens: Tokens) -> _Edits:
+    """In `json_object(a || b : c)`, the parser takes only a plain key."""
+    for index in places(tokens, "JSON_OBJECT", "("):
+        for entry in entries(bracketed(tokens[index + 1 :])[0]):
+            colon = find(entry, ":")
+            while entry[colon + 1 :] and entry[colon + 1].word == ":":  # a cast
+                colon = find(entry, ":", start=colon + 2)
+            if 0 < colon < len(entry) and [token.word for token in entry[:colon]] != [STRING]:
+                yield entry[0].start, entry[colon].start, ["(", text_of(text, entry[:colon]), ") "]
+            if [token.word for token in entry[colon:]] == [":", "VALUE"]:  # a column, not the keyword
+                yield entry[-1].start, entry[-1].end, ["(", text_of(text, entry[-1:]), ")"]
+
+
+def _external_query(text: Fragment, tokens: Tokens) -> _Edits:
+    """BigQuery's `external_query('connection', 'select ...')`, if it means the same here as in that database.
+
+    A table with no schema could be taken for one of ours, and a quoted name for a string.
+    """
+    for index in places(tokens, "EXTERNAL_QUERY", "(", STRING, ",", STRING, ")"):
+        query = unquoted(text, tokens[index + 4])
+        inner = lex(query.text, "bigquery")
+        inner = inner[: find(inner, ";")] if inner else inner
+        tables = [dotted(inner[n + 1 :])[0] for n, token in enumerate(inner) if token.word in ("FROM", "JOIN")]
+        if tables and all(table[1:] for table in tables) and not re.search(r'["\\]', query.text):
+            with suppress(UnreadableError):
+                parse(text_of(query, inner).text, "bigquery", False)
+                yield tokens[index].start, tokens[index + 5].end, ["(", text_of(query, inner), ")"]
+
+
 _Rule = Callable[[Fragment, Tokens], _Edits]
 # The dialects that have a clause, and a quick test that spares most statements the lexer.
 _RULES: list[tuple[frozenset[str], re.Pattern[str], _Rule]] = [
@@ -206,6 +245,9 @@ _RULES: list[tuple[frozenset[str], re.Pattern[str], _Rule]] = [
         ("postgres ansi", r"\busing\s*\([^()]*\)\s*as\b", _using_alias),
         ("duckdb", r"\bquery\s*\(", _quoted_query),
         ("duckdb", r"\(\s*lambda\s", _bracketed_lambda),
+        ("trino athena presto postgres ansi", r"(?<!\w)\d+_\d", _grouped_digits),
+        ("trino athena postgres ansi", r"\bjson_object\s*\(", _json_keys),
+        ("bigquery", r"\bexternal_query\s*\(", _external_query),
     )
 ]
 

@@ -9,6 +9,7 @@ from sqlglot import exp
 from datalineage.engine import plan
 from datalineage.engine.dialects import words
 from datalineage.engine.sql.expressions import all_of, lower_all, lower_clause, lower_expr, lower_items
+from datalineage.engine.sql.flatten import spell_out_aliases
 from datalineage.engine.sql.lowering import Block, Lowering
 from datalineage.engine.sql.parse import UnreadableError
 from datalineage.engine.sql.references import reference
@@ -165,7 +166,11 @@ def lower_select(lowering: Lowering, node: exp.Select, source: plan.Query | None
         later = [*(args.get("laterals") or ()), *(args.get("joins") or ())]
         if args.get("laterals") and args.get("joins"):  # The parser keeps the two apart, whatever their order.
             later.sort(key=lambda n: min((i.meta.get("start", 0) for i in n.find_all(exp.Identifier)), default=0))
+        variables = lowering.variables
+        if later and lowering.rules.name == "snowflake":
+            lowering.variables = variables | spell_out_aliases(lowering, node)
         source = pivoted(lowering, joined(lowering, source, later), args.get("pivots") or ())
+        lowering.variables = variables
         if match := args.get("match"):
             source = _match_recognize(lowering, match, source)
     block = lowering.block

@@ -29,7 +29,7 @@ _COLUMNS = {
     }.items()
     for name in names.split()
 }
-_FLATTEN = ["seq", "key", "path", "index", "value", "this"]
+FLATTEN_COLUMNS = ["seq", "key", "path", "index", "value", "this"]
 _VALUES_COLUMN = {"duckdb": ("col", 0), "spark": ("col", 1), "databricks": ("col", 1), "mysql": ("column_", 0)}
 
 
@@ -113,7 +113,7 @@ def lower_table_function(lowering: Lowering, call: exp.Expr, holder: exp.Expr) -
             lowering.reads[function] = replace(lowering.reads[function], in_from=True)
 
     if isinstance(call, exp.Explode) and dialect == "snowflake":
-        known: Sequence[str] | None = _FLATTEN
+        known: Sequence[str] | None = FLATTEN_COLUMNS
     elif isinstance(call, exp.GenerateSeries) and dialect != "postgres":
         ranged = call.args.get("is_end_exclusive")
         known = (

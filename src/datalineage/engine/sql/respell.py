@@ -84,11 +84,14 @@ _WHOLE: dict[str, Sequence[tuple[str, _Edits]]] = {
 _COMPILED = {word: [(pattern(text), edits) for text, edits in rules] for word, rules in _WHOLE.items()}
 _UNLOAD = pattern(r"unload\s*\(\s*(?:'((?:[^'\\]|\\.|'')*)'|\$\$(.*?)\$\$).*")
 
+# DuckDB's default way to match columns, but not a column that is called position.
+_BY_POSITION = r"\b((?:order|siblings|group|partition|cluster|sort|distribute) by position)|\bby position\b"
 # Anywhere in a statement that has all of these words: what to find, and what it becomes.
 _PARTS = [
     (frozenset(needs.split()), pattern(text), new)
     for needs, text, new in (
-        ("BY POSITION", r"\bby position\b", ""),
+        ("INSERT BY POSITION", _BY_POSITION, r"\1"),
+        ("MERGE BY POSITION", _BY_POSITION, r"\1"),
         # The modifier only marks the star as matching by name.
         ("MERGE BY NAME", r"\b(then insert) by name\b", r"\1 * exclude (by_name)"),
         ("MERGE BY NAME", r"\b(then update) by name\b", r"\1 set * exclude (by_name)"),

@@ -42,6 +42,11 @@ def _is_dataset(node: Node) -> bool:
     return node.kind != "test" and (node.relation is not None or node.kind == "model")
 
 
+def _is_named(use: Use) -> bool:
+    """A record of a run, whose path is `<tool>/job`, may be an optimised plan that has lost some of the names."""
+    return (use.column == ROWS or not use.flow.starred) and not use.step.code.document.path.startswith("<")
+
+
 class _Outliner:
     def __init__(self, graph: Graph, facts: Facts) -> None:
         self._graph, self._facts = graph, facts
@@ -71,8 +76,8 @@ class _Outliner:
         jobs = {self._owner(step, node) for step in steps if step.code.run}
         reads = any(step.inputs or not isinstance(step.statement, Write) for step in steps if not step.code.run)
         has_code = reads and (node.parents or node.possible_parents or self.asset(node).gaps or self._graph.uses(node))
-        is_own = node.kind not in ("source", "external table") and (node.declared is not None or has_code)
-        return jobs | ({node} if is_own or (has_code and node.kind == "source") else set())
+        is_job = node.declared is not None and (not _is_dataset(node) or node.kind in ("model", "seed", "snapshot"))
+        return jobs | ({node} if is_job or has_code else set())
 
     def _owner(self, step: Step, table: Node) -> Node:
         return self._graph.by_id.get(step.code.run.job, table) if step.code.run else table
@@ -107,7 +112,7 @@ class _Outliner:
             others=others,
             gaps=tuple(gaps),
             anything=any(unread.anything for own in node.family for _, unread in own.unread()),
-            by_name=not any(use.flow.starred and use.column != ROWS for use in every),
+            by_name=all(map(_is_named, every)),
         )
 
     def _declared_inputs(self, node: Node) -> Iterator[Node]:

@@ -117,7 +117,7 @@ class EventWriter:
         facets["jobType"] = _facet(
             "JobTypeJobFacet", processingType="BATCH", integration=asset.tool.upper(), jobType=kind
         )
-        if asset.path:
+        if asset.path and not asset.path.startswith("<"):  # which stands for a record, and is no file
             url = f"file:{quote(asset.path, errors='replace')}"
             facets["sourceCodeLocation"] = _facet("SourceCodeLocationJobFacet", type="file", url=url, path=asset.path)
         facets[COVERAGE] = _facet(

@@ -31,8 +31,9 @@ def flows_of(record: Record, datasets: Datasets) -> list[Flow]:
     told = {table for flow in flows for table in flow.tables}
     untold = {datasets.name(key) for key in record.inputs} - told
     if coverage and any(flow.shows == "some" for flow in flows):  # What only unread code names may reach any output.
-        flows = [structs.replace(flow, tables=tuple(sorted({*flow.tables, *untold}))) for flow in flows]
-        untold = set()
+        loose = untold - {datasets.name(source.key) for source in coverage.reads}
+        flows = [structs.replace(flow, tables=tuple(sorted({*flow.tables, *loose}))) for flow in flows]
+        untold -= loose
     if tables := untold | {use.table for use in uses}:
         flows.append(Flow(tables=tuple(sorted(tables)), uses=uses, shows=_claim(coverage)))
     return flows

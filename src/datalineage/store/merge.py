@@ -23,7 +23,7 @@ _DESCRIPTIONS = ("tool", "owners", "tags", "description", "file", "source")
 _TABLE_FIELDS = ("dialect", "definition", "location", "description")
 _STATES = ("running", "skipped", "success", "failed")
 # What differs between runs of the same code: a date, a time, or a number that something is compared with.
-_VARYING = re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.+Z-]+)?|(?<=[\w\s][<=>])\s*'?\d+\b|(?<=[<>!]=)\s*'?\d+\b")
+_VARYING = re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.+Z-]+)?|(?:(?<=[\w\s][<=>])|(?<=[<>!]=))\s*'?\d+\b(?!-)")
 _Item = TypeVar("_Item", str, Name)
 
 

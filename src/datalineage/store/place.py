@@ -57,9 +57,9 @@ class Place(NamedTuple):
 
     def stamp(self) -> str:
         """Changes with each import, but not with a tracked run. Where that cannot be told at once, it always does."""
-        if not self.url:
-            if not self.has_file():
-                return ""
+        if not self.url and not self.has_file():
+            return ""
+        if not self.url and os.path.isfile(self.file):  # noqa: PTH113
             import sqlite3
 
             # File times are too coarse, and to open the file ourselves would drop this process's locks on it.

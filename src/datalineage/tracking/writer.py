@@ -51,7 +51,7 @@ class Writer:
             self.wait(self._credit)
             self._credit -= max(_LEAST, monotonic() - now)
 
-    def wait(self, seconds: float = EXIT_WAIT) -> None:
+    def wait(self, seconds: float) -> None:
         """Until all that was sent is written."""
         if self._pending or self._busy.locked():
             done = _thread.allocate_lock()
@@ -72,7 +72,7 @@ class Writer:
             # A child of `multiprocessing` runs these, but not `atexit`.
             if not self._is_hooked and (finalize := getattr(sys.modules.get("multiprocessing.util"), "Finalize", None)):
                 self._is_hooked = True
-                finalize(None, self.wait, exitpriority=0)
+                finalize(None, _finish, exitpriority=0)
         return True
 
     def _work(self) -> None:
@@ -112,12 +112,16 @@ def writer() -> Writer:
     return _writer
 
 
+def _finish() -> None:
+    _writer.wait(EXIT_WAIT)
+
+
 def _start_afresh() -> None:
     global _writer
     _writer = Writer()
 
 
-atexit.register(lambda: _writer.wait())
+atexit.register(_finish)
 if hasattr(os, "register_at_fork"):
     # Python warns of a fork while another thread runs.
     os.register_at_fork(before=lambda: _writer.wait_briefly(), after_in_child=_start_afresh)

@@ -88,7 +88,7 @@ a function that nothing calls:
               conn.execute("create table mart.totals as select sum(amount) as n from raw.orders")
       def run(cursor, sql):
           cursor.execute(sql)
-  drop: {amount: {job:assets: breaking, mart.totals: indirect}, note: {}}
+  drop: {amount: {job:totals: breaking, mart.totals: indirect}, note: {}}
 
 one writer's failure is not another's:
   files:
@@ -333,7 +333,9 @@ a frame goes from one Dagster asset to the next:
       @dg.asset(group_name="raw")
       def orders():
           return pd.read_sql("select * from raw.orders", con)
-  drop: {amount: {job:assets: breaking}, note: {}}
+  drop:
+    amount: {job:orders: indirect, "dagster://orders": indirect, job:totals: breaking, "dagster://totals": indirect}
+    note: {job:orders: indirect, "dagster://orders": indirect}
 
 a script takes the arguments that it is launched with:
   files:

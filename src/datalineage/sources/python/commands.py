@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import posixpath
 import re
+import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import find_dialect
 from datalineage.sources.protocol import Declared
 from datalineage.sources.python.evaluator.strings import as_text
-from datalineage.sources.python.evaluator.values import Place, leaves, text
+from datalineage.sources.python.evaluator.values import HOLE, OneOf, Place, leaves, text
 from datalineage.sources.python.selection import VERBS, Selector
 from datalineage.sources.python.sql import looks_like_sql
 
@@ -23,6 +25,9 @@ _LAUNCH_NOTHING = frozenset(("echo", "cp", "mv", "rm", "ls", "chmod", "cd", "git
 
 
 def launch(machine: Machine, command: Any, depth: int = 0) -> None:
+    if isinstance(command, OneOf):
+        machine.each(command, lambda own: launch(machine, own, depth))
+        return
     parts = [as_text(machine, own) for own in leaves(command) if own is not None]
     line = " ".join(f'"{own}"' if looks_like_sql(own, surely=True) and '"' not in own else own for own in parts)
     words: list[str] = []
@@ -51,17 +56,37 @@ def _simple(machine: Machine, words: list[str], depth: int) -> None:
         elif previous == "-m" and (stem := machine.files.resolve(machine.main.source.document.path, word)):
             path = machine.files.path_of(f"{stem}/__main__") or machine.files.path_of(stem)
             task.scripts += [(path, words[rest:])] if path else []
+        elif previous == "-m" and re.match(r"python[\d.]*$", programs[rest - 3]):
+            if word.partition(".")[0] not in (*sys.stdlib_module_names, "pip", "pytest"):
+                unseen(machine, _named(word), words[rest:])
         elif " " in word and depth < 3:  # `bash -c "..."`
             launch(machine, word, depth + 1)
         elif word.endswith((".py", ".ipynb")):
             path = machine.files.locate(word.rpartition("=")[2], folder)
             task.scripts += [(path, words[rest:])] if path else []
+            if not path:
+                unseen(machine, _named(word), words[rest:])
         elif word.endswith((".sql", ".hql", ".sh")) and (file := machine.files.find(word.rpartition("=")[2], folder)):
             content = text(file.text, Place(file, 1, file.text.count("\n") + 1))
             if not word.endswith(".sh"):
                 machine.library.sql.run(machine, content, rules)
             elif depth < 3:
                 launch(machine, content, depth + 1)
+        elif word.endswith((".sql", ".hql", ".sh", ".jar", ".R")):
+            unseen(machine, _named(word), words[rest:])
+
+
+def unseen(machine: Machine, what: str, words: Sequence[str], place: Place | None = None) -> None:
+    """It may touch the tables that its arguments name. A plain word among them is only one if a flag says so."""
+    parts = [part for word in words for part in re.split(r"[\s=,]+", HOLE.sub("", word))]
+    named = [own for flag, own in pairwise(["", *parts]) if "." in own.strip(".") or re.match("-.*table", flag)]
+    line = " ".join(own for own in named if "/" not in own)
+    machine.recorder.task.unseen.append((place or machine.place, what, line))
+
+
+def _named(word: str) -> str:
+    name = posixpath.basename(word.rpartition("=")[2])
+    return name if re.fullmatch(r"[\w.-]{1,80}", name) else "a script"
 
 
 def dbt_selection(command: Sequence[str], assets: Sequence[Declared]) -> tuple[list[str], bool]:

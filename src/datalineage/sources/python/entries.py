@@ -1,19 +1,21 @@
 """Evaluate one file: first as a script, then whatever nothing called."""
 
-import copy
+import ast
+import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from datalineage.sources.python.evaluator.expressions import look_up
+from datalineage.sources.python.commands import unseen
+from datalineage.sources.python.evaluator.functions import Suspended
 from datalineage.sources.python.evaluator.machine import Machine
 from datalineage.sources.python.evaluator.objects import Class, Function
-from datalineage.sources.python.evaluator.values import Call, Unknown
+from datalineage.sources.python.evaluator.values import CALLER, Call, Unknown, leaves
 from datalineage.sources.python.files import Files, Source
-from datalineage.sources.python.frames.table import Table
 from datalineage.sources.python.library import Library
+from datalineage.sources.python.orchestrators import with_resources
 from datalineage.sources.python.outcome import Outcome, Request, outcome_of
 from datalineage.sources.python.recorder import Recorder
 
+_REMOTE = re.compile("Pod|^Docker|^EcsRunTask|^Batch(?:Operator)?$|^CloudRunExecute|^SparkKubernetesOp")
 _ENTRY_NAMES = ("main", "handler", "lambda_handler")
 
 
@@ -30,8 +32,6 @@ class Entry:
     def __init__(self, files: Files, source: Source, library: Library) -> None:
         self.source, self.library, self.recorder = source, library, Recorder(source)
         self.machine = Machine(files, source, library, self.recorder)
-        self._assets: dict[str, Any] = {}
-        self._taken: set[str] = set()
 
     def run(self, argv: list[str] | None = None) -> None:
         self.machine.argv = argv
@@ -49,57 +49,64 @@ class Entry:
             if isinstance(target, Function) and target.scope.source is self.source and not tracked.is_called:
                 with self.recorder.guarded(machine):
                     tracked.call(machine, Call(spread=True))
-        functions = dict(self._functions())
-        for label in (own for own in names if own in functions):
+        assets = self.library.orchestrators.assets
+        while asset := next((own for own in assets if own.scope.source is self.source or own.scope.parent), None):
+            self.library.orchestrators.materialize(machine, asset)
+        functions, entered = dict(self._functions()), set(machine.entered)
+        pending = [own for own in reversed(names) if own in functions]
+        # Callers go first, so that what they call gets its real arguments.
+        nodes = (node for own in pending for node in ast.walk(functions[own][1].node))
+        named = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
+        for label in sorted(pending, key=lambda own: own.rpartition(".")[2] in named):
             (owner, function), name = functions[label], label.rpartition(".")[2]
-            if function.node in machine.entered:
+            # Each subclass may make something else of a method that it inherits.
+            if function.node in (machine.entered if owner in (None, function.owner) else entered):
                 continue
-            self.recorder.speculating = function not in self.library.decorated and name not in _ENTRY_NAMES
-            machine.place = self.source.place(function.node.lineno, function.node.lineno)
+            self.recorder.uncalled = function not in self.library.decorated and name not in _ENTRY_NAMES
+            machine.place = function.scope.source.place(function.node.lineno, function.node.lineno)
             with self.recorder.guarded(machine):
-                if function in self.library.assets:
-                    self._materialize(function)
-                elif owner is None:
-                    machine.show(machine.call(function, Call(spread=True)))
+                if owner is None:
+                    given = {} if function.around else with_resources(machine, function)
+                    result = machine.call(function, Call([], given, spread=True))
                 else:
                     instance = owner.build(machine, Call(spread=True))
                     for key, own in instance.attributes.items():  # Other methods may have run first.
-                        instance.attributes[key] = Unknown(key, key) if isinstance(own, int | None) else own
+                        instance.attributes[key] = Unknown(key, CALLER, key) if isinstance(own, int | None) else own
                         machine.loosen(own)
-                    machine.show(machine.method(instance, name, Call(spread=True)))
-        self.recorder.speculating = False
+                    result = machine.method(instance, name, Call(spread=True))
+                machine.show(result.enter(machine) if isinstance(result, Suspended) else result)
+        self.recorder.uncalled = False
 
     def idle(self) -> list[tuple[str, str]]:
         return [(name, own.key) for name, (_, own) in self._functions() if own.node not in self.machine.entered]
 
-    def _materialize(self, asset: Function) -> Any:
-        """Dagster hands an asset those that its parameters are named after."""
-        if asset.label not in self._assets:
-            self._assets[asset.label] = Unknown(asset.label)
-            given = {own.arg: look_up(self.machine, asset.scope, own.arg) for own in asset.node.args.args}
-            inputs = {
-                name: self._materialize(own)
-                for name, own in given.items()
-                if isinstance(own, Function) and own in self.library.assets
-            }
-            self._taken.update(inputs)
-            copies = {name: copy.copy(own) if isinstance(own, Table) else own for name, own in inputs.items()}
-            self._assets[asset.label] = self.machine.call(asset, Call([], copies, spread=True))
-        return self._assets[asset.label]
-
     def _functions(self) -> Iterator[tuple[str, tuple[Class | None, Function]]]:
+        def is_own(value: object) -> bool:
+            return isinstance(value, Function) and value.scope.source is self.source and value.kind != "property"
+
         for name, value in list(self.machine.main.names.items()):
-            members = value.names.items() if isinstance(value, Class) else [(name, value)]
-            for key, own in list(members):
-                if isinstance(own, Function) and own.scope.source is self.source and own.kind != "property":
-                    yield (f"{name}.{key}", (value, own)) if isinstance(value, Class) else (key, (None, own))
+            if is_own(value):
+                yield name, (None, value)
+            elif isinstance(value, Class) and value.path == self.source.document.path:
+                for key in dict.fromkeys(key for own in value.lineage for key in own.names):
+                    found = value.find(key)
+                    inherits = isinstance(found, Function) and not value.subclasses and not key.startswith("_")
+                    if is_own(found) or (inherits and found.kind != "property"):
+                        yield f"{name}.{key}", (value, found)
 
     def finish(self) -> None:
         for step in (own for own in self.library.airflow.steps if not own.taken):
             with self.recorder.inside(step.tasks[0]), self.recorder.guarded(self.machine):
                 self.machine.show(step.output)
-        with self.recorder.guarded(self.machine):
-            self.machine.show([own for name, own in self._assets.items() if name not in self._taken])
+        for step in (
+            own for own in self.library.airflow.steps if "image" in own.settings or _REMOTE.search(own.operator)
+        ):
+            task = step.tasks[0]
+            if not (task.statements or task.scripts or task.commands or task.unseen or step.operator.startswith("@")):
+                given = leaves([step.settings.get(key) for key in ("cmds", "arguments", "entrypoint", "command")])
+                with self.recorder.inside(task):
+                    unseen(self.machine, "a container", [own for own in given if isinstance(own, str)], step.place)
+        self.recorder.list_unseen()
         for task in (task for job in self.recorder.jobs for task in job.tasks):
             with self.recorder.inside(task), self.recorder.guarded(self.machine):
                 self.recorder.settle(self.machine, task)

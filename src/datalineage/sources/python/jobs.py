@@ -1,5 +1,6 @@
 """Turn what was recorded into assets and code, and link jobs through files, launches and Airflow's assets."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,8 +15,8 @@ from datalineage.sources.locations import FILE
 from datalineage.sources.protocol import Code, Declared, Findings
 from datalineage.sources.python.evaluator.values import describe
 from datalineage.sources.python.files import Files
+from datalineage.sources.python.outcome import SOMEWHERE, Outcome
 from datalineage.sources.python.outcome import JobFacts as Job
-from datalineage.sources.python.outcome import Outcome
 from datalineage.sources.python.outcome import TaskFacts as Task
 from datalineage.sources.python.selection import Selector
 from datalineage.sources.sql_files import is_migration
@@ -42,6 +43,7 @@ def declare_jobs(outcomes: Sequence[Outcome], files: Files, findings: Findings) 
             task.run.after = [tasks[number].run for number in task.after]
             # What the top of a DAG's file decides holds for all of its tasks.
             task.run.steering |= outcome.steering
+    _doubt_paths(jobs)
     selector = Selector([asset for asset in findings.assets if asset.tool == "dbt"])
     for job in jobs:
         findings.assets.append(_declared(job, ids, selector))
@@ -75,9 +77,12 @@ def _distinct(outcomes: Sequence[Outcome]) -> list[Job]:
 
 
 def _names(job: Job) -> Iterator[plan.TableName]:
-    for _, _, statement in (entry for task in job.tasks for entry in task.statements):
-        target = getattr(statement, "target", None)
-        yield from (name for name in (target, *getattr(statement, "reads", ())) if name and not name.function)
+    return (name for task in job.tasks for _, _, own in task.statements for name in _named(own))
+
+
+def _named(statement: plan.Statement) -> Iterator[plan.TableName]:
+    names = (getattr(statement, "target", None), *getattr(statement, "reads", ()))
+    return (name for name in names if name and not name.function)
 
 
 def _orders(task: Task) -> Iterator[str]:
@@ -97,8 +102,14 @@ def _orders(task: Task) -> Iterator[str]:
 def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]]) -> list[Job]:
     """A script that only turns its own local files into others is no part of the estate."""
 
+    targets = (getattr(own, "target", None) for job in jobs for task in job.tasks for _, _, own in task.statements)
+    are_files_written = any(own and own.keys[0] == FILE for own in targets)
+
+    def is_remote(path: str) -> bool:
+        return "://" in path and (are_files_written or not path.startswith(SOMEWHERE))
+
     def matters(job: Job) -> bool:
-        shared = (own.keys[0] != FILE or "://" in own.keys[-1] or users[own.keys] > 1 for own in _names(job))
+        shared = (own.keys[0] != FILE or is_remote(own.keys[-1]) or users[own.keys] > 1 for own in _names(job))
         unread = (isinstance(own, plan.Unread) for task in job.tasks for _, _, own in task.statements)
         return job.kind == "dag" or job.tracked or any(shared) or any(unread)
 
@@ -135,6 +146,29 @@ def _settle_files(jobs: list[Job]) -> None:
             (document, rules, replace(own, reads=tuple(map(meant, own.reads))) if isinstance(own, plan.Write) else own)
             for document, rules, own in task.statements
         ]
+
+
+def _doubt_paths(jobs: list[Job]) -> None:
+    """A file whose path is set at run time may be any of its format that another job writes."""
+    writes = [(job, task, entry) for job in jobs for task in job.tasks for entry in task.statements]
+    written = [(job, own.target) for job, _, (_, _, own) in writes if isinstance(own, plan.Write) and own.target]
+    files = {name.keys: (job, name) for job, name in written if name.keys[0] == FILE}
+    seen = set()
+    for job, task, (sheet, rules, own) in writes:
+        for name in (name for name in _named(own) if name.keys[-1].startswith(SOMEWHERE)):
+            if (job, name.keys) not in seen:
+                seen.add((job, name.keys))
+                is_read = name is not getattr(own, "target", None) and name.keys not in files
+                suffix = posixpath.splitext(name.keys[-1])[1]
+                others = (other for writer, other in files.values() if writer is not job and is_read)
+                reads = tuple(
+                    n for n in others if suffix == ".data" or posixpath.splitext(n.keys[-1])[1] in (suffix, "", ".data")
+                )
+                reason, remedy = (
+                    "the path of its file is set at run time",
+                    "Give it under [placeholders] in datalineage.toml.",
+                )
+                task.statements.append((sheet, rules, plan.Unread("dynamic", reason, remedy, name.start, (), reads)))
 
 
 def _declared(job: Job, ids: dict[Job, str], selector: Selector) -> Declared:

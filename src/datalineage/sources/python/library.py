@@ -7,19 +7,22 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
+from datalineage.sources.python import transfers
 from datalineage.sources.python.airflow.dags import Airflow, is_operator
 from datalineage.sources.python.airflow.objects import Factory
 from datalineage.sources.python.airflow.templates import Template
 from datalineage.sources.python.commands import launch
 from datalineage.sources.python.databases import RUNS, Connection, database_call, rules_of, run_query
 from datalineage.sources.python.declared import Tracked, configured_call
+from datalineage.sources.python.evaluator.functions import Unmapped
 from datalineage.sources.python.evaluator.objects import Class, Function, Instance
-from datalineage.sources.python.evaluator.standard import setting
+from datalineage.sources.python.evaluator.options import Commands, setting
 from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, is_known, leaves
 from datalineage.sources.python.frames.functions import frame_call, learned
 from datalineage.sources.python.frames.spark import Udf
 from datalineage.sources.python.frames.spark_io import Reader, Session
 from datalineage.sources.python.notebooks import SQL_MAGIC
+from datalineage.sources.python.orchestrators import Orchestrators
 from datalineage.sources.python.orm import map_class, orm_call, session_call
 from datalineage.sources.python.sql import Sql, looks_like_sql
 
@@ -35,17 +38,25 @@ _SPARK = re.compile(r"(?i)_?(?:spark(?:_?session)?|(?:sql|hive)_?(?:context|ctx)
 _DATABASE = re.compile(
     r"(?i)(?:\w*_)?(?:cur|curs|cursor|conn|con|cnxn|connection|engine|db)|(?:pg|db|sql|postgres|snowflake|bq)_?hook"
 )
+# Decorators, on an object that we do not know, by which a framework gets to call a function.
+_REGISTERS = words("route get post put patch delete api_route http cloud_event task function_name scheduled_job")
 _RUNS_SQL = words("execute executemany executescript get_records get_first get_pandas_df copy_expert")
 
 
 class Library:
     """`connections` has the dialect of each of Airflow's connections that the project declares."""
 
+    launch = staticmethod(launch)
+    prepare = staticmethod(transfers.name_unknown_path)
+    file_rows = staticmethod(transfers.file_rows)
+    write_file = staticmethod(transfers.write_file)
+
     def __init__(self, sql: Sql, connections: Callable[[], dict[str, str]]) -> None:
         self.sql, self._connections = sql, connections
         self.airflow = Airflow()
         self.tracked: list[Tracked] = []
-        self.assets: set[Function] = set()
+        self.orchestrators = Orchestrators()
+        self._commands = Commands()
         self.decorated: set[Function] = set()
 
     def connection(self, ids: list[Any]) -> Rules | None:
@@ -61,7 +72,11 @@ class Library:
             return Unknown("process", call.origin())
         if name.endswith(("widgets.get", "dagster.EnvVar")):
             return setting(machine, call.get(0))
-        for answer in (self.airflow.call, frame_call, orm_call, database_call):
+        if name.startswith("dagster") and name.endswith((".AssetIn", ".AssetKey", ".AssetDep", ".Output")):
+            return call.get(0, "key", "asset", "value")
+        if name.startswith("prefect") and name.endswith(".unmapped"):
+            return Unmapped(call.get(0))
+        for answer in (transfers.copy_call, self.airflow.call, frame_call, orm_call, database_call):
             if (result := answer(machine, name, call)) is not NotImplemented:
                 return result
         return NotImplemented
@@ -80,7 +95,7 @@ class Library:
         if name in _LOGS or name in ("display", "displayHTML", "writerow", "writerows"):
             machine.show(call.values())
             return None
-        for answer in (self.taught, learned, session_call):
+        for answer in (self.taught, learned, session_call, transfers.copy_call):
             if (result := answer(machine, name, call)) is not NotImplemented:
                 return result
         if _SPARK.fullmatch(owner.label) and name in ("sql", "table", "createDataFrame"):
@@ -127,15 +142,21 @@ class Library:
             return self.tracked[-1]
         if decorator.label in ("udf", "pandas_udf"):
             return Udf(target)
-        if isinstance(target, Function) and decorator.name.startswith(
-            ("dagster", "prefect", "click", "typer", "celery")
-        ):
+        package = decorator.name.partition(".")[0]
+        if isinstance(target, Function) and package in ("dagster", "prefect", "click", "celery", "functions_framework"):
             self.decorated.add(target)
-            self.assets.update([target] * (decorator.label == "asset"))
-            if decorator.label in ("option", "argument") and given.get(None, "default") is not None:
-                flag = max((own for own in given.args if is_known(own)), key=len, default="")
-                target.defaults[flag.lstrip("-").replace("-", "_")] = given.kwargs["default"]
+            if package == "click":
+                self._commands.decorate(decorator.label, given, target)
+            elif package in ("dagster", "prefect"):
+                self.orchestrators.decorate(decorator.label, given, target)
         return target
+
+    def register(self, machine: Machine, label: str, given: Call, target: Any) -> None:
+        """As in `@app.route(...)`."""
+        if isinstance(target, Function) and (label in _REGISTERS or label in ("command", "callback", "group")):
+            self.decorated.add(target)
+            if label not in _REGISTERS:
+                self._commands.decorate(label, given, target)
 
     def define(self, machine: Machine, cls: Class) -> None:
         map_class(machine, cls)

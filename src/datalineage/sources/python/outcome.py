@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 # A file of which a task runs more than this share is that task's, and is not read again by itself.
 _MOST = 0.6
 
+# Starts the name of a file whose path is wholly set at run time.
+SOMEWHERE = "unknown://"
+
 Site = tuple[str, int]
 
 

@@ -75,7 +75,10 @@ class Job:
 
 @dataclass(eq=False)
 class Task:
-    """It launches tracked `jobs`, `scripts` with their arguments, and dbt `commands`."""
+    """It launches tracked `jobs`, `scripts` with their arguments, and dbt `commands`.
+
+    `unseen` has, for whatever else it launches, the place and what it is, and the command line.
+    """
 
     job: Job
     run: Run
@@ -87,10 +90,13 @@ class Task:
     jobs: list[Job] = field(default_factory=list)
     scripts: list[tuple[str, list[str]]] = field(default_factory=list)
     commands: list[list[str]] = field(default_factory=list)
+    unseen: list[tuple[Place, str, str]] = field(default_factory=list)
 
 
 class Recorder:
-    """While it is `speculating`, a function runs that nothing calls, so what only its caller knows is no gap.
+    """While it is `speculating`, what cannot be worked out is declared elsewhere, and is no gap.
+
+    While a function runs that is `uncalled`, a gap that only its caller could close touches nothing.
 
     `sites` says of each call that names SQL or a table whether that could be worked out.
     """
@@ -104,9 +110,10 @@ class Recorder:
         self.numbers = count()
         self.sites: dict[tuple[str, int], bool] = {}
         self.defaults: dict[tuple[str, tuple[str, int]], None] = {}
-        self.speculating = False
+        self.speculating = self.uncalled = False
         self.results: list[plan.Query] = []
         self.is_holding = False
+        self._noted: set[object] = set()
         self._doubted: list[plan.Name] = []
         self._unparsed: set[Source] = set()
 
@@ -167,6 +174,8 @@ class Recorder:
     def spelled(self, text: str) -> str:
         """With each hole as a placeholder. Plans then lack where its value came from, so that is kept aside."""
         self.task.run.steering.update(origin.lower() for _, origin in HOLE.findall(text))
+        for name, _, place in getattr(text, "defaults", ()):
+            self.defaults[name, (place.document.path, place.line)] = None
         return HOLE.sub(r"${\1}", text)
 
     def site(self, place: Place, resolved: bool) -> None:
@@ -255,6 +264,28 @@ class Recorder:
         found = replace(found, reads=reads, defines=False, temporary=False)
         self.task.statements.append((sheet.close(), DIALECTS["ansi"], found))
         self.steer(searched.split())
+
+    def note(self, place: Place, reason: str, remedy: str, searched: str = "") -> None:
+        """A gap for a value that is set at run time. It touches no more than the tables that are `searched`."""
+        key = (self.task.job, place.document.path, place.line, reason)
+        if key not in self._noted:
+            self._noted.add(key)
+            # In a task of its own, so that no other waits for it.
+            with self.inside(self.new_task(self.task.job)):
+                self.task.run.files.add(place.document.path)
+                self.gap(place, "dynamic", reason, remedy, searched)
+
+    def list_unseen(self) -> None:
+        """One gap for each line that launches something which we cannot see, however many tasks it makes."""
+        lines: dict[tuple[Job, str, int, str], tuple[Task, Place, dict[str, None]]] = {}
+        for task in (task for job in self.jobs for task in job.tasks):
+            for place, what, line in task.unseen:
+                key = (task.job, place.document.path, place.line, what)
+                lines.setdefault(key, (task, place, {}))[2][line] = None
+        for (*_, what), (task, place, given) in lines.items():
+            with self.inside(task):
+                reason = f"it launches {what}, whose code is not in the repository"
+                self.note(place, reason, "Add that code, or import what it ran.", "\n".join(given))
 
     def unparsed(self, source: Source) -> None:
         if source.problem and source not in self._unparsed:

@@ -18,7 +18,7 @@ from datalineage.sources.locations import file_name
 from datalineage.sources.lower import lower_all
 from datalineage.sources.protocol import Findings, Project
 from datalineage.sources.python.evaluator.strings import as_text
-from datalineage.sources.python.evaluator.values import HOLE, options
+from datalineage.sources.python.evaluator.values import HOLE, Default, is_outside, options, text
 from datalineage.sources.python.recorder import BY_HAND, Frame
 from datalineage.sources.python.sheet import Sheet, nodes_in, rewritten, shifted
 from datalineage.store.cache import PlanCache
@@ -47,6 +47,7 @@ _FILES = re.compile(
     r"|(?:(?<=\bfrom\s)|(?<=\bjoin\s))\s*(?:'([^'\s]+\.\w+)'|(?:parquet|delta|csv|json|orc)\.`([^`]+)`)",
     re.I,
 )
+_GIVE_VALUE = "Give its value under [placeholders] in datalineage.toml."
 _COPY_OUT = re.compile(r"(?is)\s*copy\b.*\bto\s+'([^']+)'")
 _UNPLANNED = re.compile(r"(?is)(?:^|;)\s*((?:truncate|call|exec|execute|declare|set|if)\b[^;]*)")
 
@@ -100,9 +101,10 @@ class Sql:
         rules, script = self.lower(text, rules)
         statements = [*script.statements, *_clause_holes(text, script)]
         is_open = any(map(_is_open, statements))
-        if recorder.speculating and is_open:
+        if is_open and _is_left_to_caller(machine, source, any(map(_may_touch_anything, statements))):
             return None
         recorder.site(machine.place, not is_open and not any(isinstance(own, plan.Unread) for own in statements))
+        statements = [*_overrides(machine, source, statements), *statements]
         recorder.steer([" ".join(part.lower().split()) for part in _UNPLANNED.findall(text)] or None)
         places = getattr(source, "places", ())
         for document in {place.document for place in places}:
@@ -159,10 +161,62 @@ def _file(found: re.Match[str], files: dict[str, plan.TableName]) -> str:
 
 def _is_open(statement: plan.Statement) -> bool:
     """Whether it may touch a table that it does not name."""
-    if isinstance(statement, plan.Unread):
-        return statement.anything or any(_is_vague(name) for name in (*statement.reads, *statement.targets))
-    names = [getattr(statement, "target", None), *getattr(statement, "reads", ())]
-    return any(name and not name.function and _is_vague(name) for name in names)
+    return getattr(statement, "anything", False) or any(map(_is_vague, _tables(statement)))
+
+
+def _may_touch_anything(statement: plan.Statement) -> bool:
+    return getattr(statement, "anything", False) or any(is_dynamic(name.keys) for name in _tables(statement))
+
+
+def _tables(statement: plan.Statement) -> list[plan.TableName]:
+    names = [getattr(statement, "target", None), *getattr(statement, "targets", ()), *getattr(statement, "reads", ())]
+    return [name for name in names if name and not name.function]
+
+
+def _is_left_to_caller(machine: Machine, source: str, is_unbounded: bool) -> bool:
+    """An unused wrapper could run anything, and saying so in every report would bury the gaps that matter."""
+    recorder = machine.recorder
+    if not recorder.speculating and not (recorder.uncalled and is_unbounded and not is_outside(source)):
+        return False
+    recorder.site(machine.place, False)
+    if not recorder.speculating:
+        reason = "its SQL or table comes from a caller that is not in the repository"
+        recorder.note(machine.place, reason, "Scan its callers with it, or import what it ran.")
+    return True
+
+
+def _overrides(machine: Machine, source: str, statements: list[plan.Statement]) -> list[plan.Statement]:
+    """What else it may read, if a part of it is only a default, or is not known."""
+    found: list[plan.Statement] = []
+    defaults = getattr(source, "defaults", ()) if machine.argv is None else ()
+    for write in (own for own in statements if isinstance(own, plan.Write)):
+        names = _tables(write)
+        patterns = [name for name in write.reads if not name.function and "${" in name.keys[-1]]
+        nodes = nodes_in(write.query) if defaults or patterns else []
+        if any(isinstance(own, plan.Dynamic) for own in nodes):  # any column of any table that fits
+            scans = [plan.select_all(plan.Scan(0, own.start, own.end), own.start, own.end) for own in patterns]
+            found += [
+                plan.Write("result", None, scan, (own,), own.start, own.end)
+                for scan, own in zip(scans, patterns, strict=True)
+            ]
+        columns = {own.path[-1].lower() for own in nodes if isinstance(own, plan.Ref)}
+        for default in defaults:
+            _note_table(machine, default, names)
+            given = set(re.findall(r"\w+", re.sub("'[^']*'", "", default.value.lower())))
+            is_code = default.value in re.sub("'[^']*'", "", source) and not looks_like_sql(default.value)
+            if is_code and given & columns and not given & {key.lower() for name in names for key in name.keys}:
+                reason = f"its columns come from {default.name}, of which only the default is known"
+                reads = tuple(name for name in write.reads if not name.function)
+                words = tuple(".".join(name.keys) for name in reads)
+                found.append(plan.Unread("dynamic", reason, _GIVE_VALUE, write.start, (), reads, words))
+    return found
+
+
+def _note_table(machine: Machine, default: Default, names: list[plan.TableName]) -> None:
+    spellings = (".".join(name.keys[n:]).lower() for name in names for n in range(len(name.keys)))
+    if default.value.lower() in spellings or looks_like_sql(default.value):
+        reason = f"its table comes from {default.name}, of which only the default is known"
+        machine.recorder.note(default.place, reason, _GIVE_VALUE)
 
 
 def _is_vague(name: plan.TableName) -> bool:
@@ -228,11 +282,14 @@ def _embedded(
 def named_table(machine: Machine, *parts: Any) -> plan.TableName | None:
     """None for a name that only the caller of this function could give."""
     texts = [as_text(machine, part) for part in parts if part is not None and part != ""] or ["?"]
-    spelled = machine.recorder.spelled(".".join(texts))
+    source = text(".".join(texts), *texts)
+    spelled = machine.recorder.spelled(source)
     spelled = re.sub(r"\{\{.*?\}\}", "${value}", spelled).replace(":", ".")
     name = table_name(re.sub(r"(?<=\w)\$(?:\d+|\$\{[^{}]*\})$", "", spelled))  # BigQuery's `table$partition`
-    if _is_vague(name) and machine.recorder.speculating:
+    if _is_vague(name) and _is_left_to_caller(machine, source, is_dynamic(name.keys)):
         return None
+    for default in source.defaults if machine.argv is None else ():
+        _note_table(machine, default, [name])
     machine.recorder.site(machine.place, not _is_vague(name))
     start, end = machine.recorder.span(machine, HOLE.sub("", texts[-1]), texts[-1])
     return replace(name, start=start, end=end)

@@ -19,7 +19,7 @@ _LIBRARIES = (
     "|snowflake|bigquery|awswrangler|geopandas|pandas_gbq|datalineage|dagster|prefect"
 )
 _ABOUT_DATA = re.compile(
-    rf"import (?:{_LIBRARIES})\b|from (?:{_LIBRARIES})\b"
+    rf"import (?:[\w. ]{{1,40}}, ?){{0,20}}(?:{_LIBRARIES})\b|from (?:{_LIBRARIES})\b"
     r"|\.read_sql\w*\(|spark\.|__sql_magic__"
     r"|\.sql['\"]|(?:SELECT|select)\s[^;]{1,2000}?\s(?:FROM|from)\s+[\w\"`{]+\b(?![\w.]* import)"
     r"|(?i:insert into|delete from|create table)\s|(?i:update [\w.]+ set)\s"
@@ -42,7 +42,7 @@ _MAY_HAVE_SITES = re.compile(rf"\b(?:{'|'.join(sorted(_SITES))})\(|\bsql\s*=")
 
 
 class Survey(Struct, array_like=True):
-    """`called` are the names that any of the `entries` call. `sites` are in all files but tests, reached or not."""
+    """`called` are the names that the `entries` call or pass on. `sites` are in all files but tests, reached or not."""
 
     entries: list[str]
     called: set[str]
@@ -53,7 +53,7 @@ def survey(files: Files, claimed: list[str]) -> Survey:
     paths = sorted(set(files.named(r"\.(?:py|ipynb)$")).difference(claimed))
     sources = [own for own in map(files.source, paths) if not _LEFT_OUT.search(own.document.path) or _is_dag(own)]
     entries = _candidates(files, sources)
-    called = {name for source in entries for name in re.findall(r"(?<!def )\b(\w++)\(", source.code)}
+    called = {name for source in entries for name in re.findall(r"(?<!def )\b(\w++)[(.,)]", source.code)}
     sites = [site for source in sources if _MAY_HAVE_SITES.search(source.code) for site in _sites(source)]
     return Survey([own.document.path for own in entries], called, sites)
 

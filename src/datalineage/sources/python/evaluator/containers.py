@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from datalineage.sources.python.evaluator.values import (
     MAX_ITEMS,
+    MAX_OPTIONS,
     Call,
     LimitError,
     Model,
+    OneOf,
     Unknown,
+    World,
     describe,
     is_known,
+    leaves,
     text,
 )
 
@@ -19,8 +24,20 @@ if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
 
+_OF_QUEUES: dict[str, tuple[Any, ...]] = {
+    "popleft": ("pop", 0),
+    "get": ("pop", 0),
+    "appendleft": ("insert", 0),
+    "put": ("append",),
+}
+
+
 class Open(dict[Any, Any]):
     """A dictionary that may have more keys than we know."""
+
+
+class Defaulting(dict[Any, Any]):
+    factory: Any = None
 
 
 def is_plain(value: Any) -> bool:
@@ -48,10 +65,13 @@ def is_exact(machine: Machine, container: Any) -> bool:
 
 def item(machine: Machine, value: Any, key: Any) -> Any:
     if isinstance(value, dict):
+        if isinstance(value, Defaulting) and value.factory and key_of(key) not in value:
+            set_item(machine, value, key, made := machine.call(value.factory, Call()))
+            return made
         if key_of(key) in value:
-            return value[key]
+            return _any_entry(machine, value, key) if _may_be_another(value, key) else value[key]
         if value and not is_plain(key) and not isinstance(value, Open):
-            return machine.either(list(value.values()))
+            return _any_entry(machine, value, key)
         vague = [own for name, own in value.items() if not is_plain(name)]
         return machine.either([*vague, Unknown(key if is_known(key) else "item", key)])
     if isinstance(value, list | tuple) or is_known(value):
@@ -66,6 +86,33 @@ def item(machine: Machine, value: Any, key: Any) -> Any:
     return Unknown("item", value, key)
 
 
+def _may_be_another(entries: dict[Any, Any], key: Any) -> bool:
+    """As in `CONFIG[os.getenv("ENV", "dev")]`, where the keys are the values that the setting can have."""
+    is_setting = any(own.value.lower() == key.lower() for own in getattr(key, "defaults", ()))
+    return is_setting and len(entries) <= MAX_OPTIONS and len({type(own) for own in entries.values()}) == 1
+
+
+def _any_entry(machine: Machine, entries: dict[Any, Any], key: Any) -> Any:
+    choice = key if isinstance(key, Model) else (str(key), getattr(key, "defaults", ()))
+    names = sorted(entries, key=lambda name: name != key)
+    is_keyed = isinstance(key, Model | str) and all(map(is_plain, names))
+    worlds: list[World] | None = [{choice: frozenset([name])} for name in names] if is_keyed else None
+    return machine.either([entries[name] for name in names], worlds)
+
+
+def ordered(machine: Machine, items: list[Any], call: Call) -> list[Any]:
+    """Sorted in place. If we cannot tell the order, no position is certain."""
+    key, reverse = call.get(None, "key"), call.get(None, "reverse", default=False)
+    keys = items if key is None else [machine.call(key, Call([own])) for own in items]
+    machine.show(None if key is None else keys)
+    if is_plain(reverse) and all(map(is_plain, leaves(keys))):
+        with suppress(TypeError):
+            pairs = sorted(zip(keys, items, strict=True), key=lambda pair: pair[0], reverse=bool(reverse))
+            items[:] = [own for _, own in pairs]
+            return items
+    return items if len(items) < 2 else machine.loosen(items)
+
+
 def set_item(machine: Machine, target: Any, key: Any, value: Any) -> None:
     if isinstance(target, dict):
         key = key_of(key)
@@ -75,16 +122,31 @@ def set_item(machine: Machine, target: Any, key: Any, value: Any) -> None:
         sized(target)
     elif isinstance(target, list) and isinstance(key, int) and -len(target) <= key < len(target):
         target[key] = machine.settled(target[key], value, 0)
+    elif isinstance(target, list) and isinstance(key, slice):
+        items, exact = machine.items(value)
+        if (
+            exact
+            and not machine.doubt
+            and key.step is None
+            and all(isinstance(own, int | None) for own in (key.start, key.stop))
+        ):
+            target[key] = items
+        else:
+            machine.loosen(target).extend(items)
+        sized(target)
     elif isinstance(target, list):
         sized(machine.loosen(target)).append(value)
 
 
 def method(machine: Machine, value: Any, name: str, call: Call) -> Any:
-    result = NotImplemented
+    result: Any = NotImplemented
     if isinstance(value, dict):
         result = _of_dict(machine, value, name, call)
     elif isinstance(value, list):
-        result = _of_list(machine, value, name, call)
+        name, *given = _OF_QUEUES.get(name, (name,))
+        result = _of_list(machine, value, name, Call([*given, *call.args], call.kwargs))
+    elif isinstance(value, bytes) and name == "decode":
+        result = text(value.decode(errors="replace"), machine.place)
     if result is not NotImplemented:
         return result
     machine.escape(call.values(), f"{name}()")
@@ -109,6 +171,8 @@ def update(machine: Machine, target: dict[Any, Any], other: Any) -> None:
 
 
 def _of_dict(machine: Machine, own: dict[Any, Any], name: str, call: Call) -> Any:
+    if name == "get" and isinstance(call.get(0), OneOf):
+        return machine.each(call.args[0], lambda key: _of_dict(machine, own, name, Call([key, *call.args[1:]])))
     key = key_of(call.get(0))
     if name in ("items", "keys", "values"):
         return like(machine, own, list(getattr(own, name)()))
@@ -125,7 +189,9 @@ def _of_dict(machine: Machine, own: dict[Any, Any], name: str, call: Call) -> An
         return NotImplemented
     default = call.get(1, "default")
     if key in own:
-        return own.pop(key) if name == "pop" and not machine.doubt else own[key]
+        if name == "pop" and machine.doubt:
+            machine.loosen(own)
+        return own.pop(key) if name == "pop" and not machine.doubt else item(machine, own, key)
     if name == "setdefault":
         set_item(machine, own, key, default)
         return default
@@ -173,8 +239,10 @@ def _of_list(machine: Machine, own: list[Any], name: str, call: Call) -> Any:
         return own.pop(-1 if first is None else first) if certain else machine.either(list(machine.loosen(own)))
     elif name in ("remove", "discard") and not machine.doubt and not isinstance(first, Model):
         own[:] = [value for value in own if describe(value) != describe(first)]
-    elif name == "sort" and not call.kwargs and all(map(is_known, own)):
-        own.sort()
+    elif name == "sort":
+        ordered(machine, own, call)
+    elif name == "clear" and not machine.doubt:
+        own.clear()
     elif name == "reverse":
         own.reverse()
     else:

@@ -7,11 +7,15 @@ import builtins
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from datalineage.sources.python.evaluator.choices import versions
 from datalineage.sources.python.evaluator.containers import Open, is_exact, key_of, sized, update
-from datalineage.sources.python.evaluator.objects import Definition, Function, Instance, Scope, Super
+from datalineage.sources.python.evaluator.functions import Definition, Function, Future, Lazy, Scope
+from datalineage.sources.python.evaluator.objects import Instance, Super
 from datalineage.sources.python.evaluator.operators import operate, truth
+from datalineage.sources.python.evaluator.options import assumed
 from datalineage.sources.python.evaluator.strings import concatenated
 from datalineage.sources.python.evaluator.values import (
+    OUTSIDE,
     Call,
     External,
     Model,
@@ -102,12 +106,20 @@ def evaluate(machine: Machine, scope: Scope, node: ast.expr) -> Any:
             scope.names[node.target.id] = named = of(node.value)
             return named
         case ast.Await() | ast.Starred():
-            return of(node.value)
+            return awaited.value if isinstance(awaited := of(node.value), Future) else awaited
         case ast.Yield() | ast.YieldFrom():
-            yielded = of(node.value)
-            more = [yielded] if isinstance(node, ast.Yield) else machine.items(yielded)[0]
-            scope.yields = sized([*(scope.yields or ()), *more])
+            _yield(machine, scope, of(node.value), isinstance(node, ast.YieldFrom))
     return Unknown("value", type(node).__name__)
+
+
+def _yield(machine: Machine, scope: Scope, value: Any, is_many: bool) -> None:
+    items, exact = machine.items(value) if is_many else ([value], True)
+    if scope.on_yield:
+        scope.on_yield(machine.either(items))
+    # Its consumer runs only once it has finished, and by then it may have changed what it yielded.
+    items = [machine.method(own, "copy", Call()) if isinstance(own, list | dict) else own for own in items]
+    scope.yields = sized([*(scope.yields or ()), *items])
+    scope.is_exact = scope.is_exact and exact and machine.doubt == scope.doubt
 
 
 def _is_shown(machine: Machine, value: Any) -> bool:
@@ -124,6 +136,8 @@ def look_up(machine: Machine, scope: Scope, name: str) -> Any:
     functions = next((module for module in stars if module.label == "functions"), None)
     if functions and name in ("sum", "min", "max", "round", "abs"):
         return functions.attribute(machine, name)
+    if name == "__package__":
+        return scope.source.folder.replace("/", ".")
     if hasattr(builtins, name):
         return External(f"builtins.{name}")
     # A notebook's platform defines `spark` and the like.
@@ -168,8 +182,9 @@ def _unpacked(machine: Machine, targets: list[ast.expr], value: Any) -> list[Any
     count = len(targets)
     star = next((n for n, own in enumerate(targets) if isinstance(own, ast.Starred)), None)
     if isinstance(value, OneOf):
-        versions = [_unpacked(machine, targets, own) for own in value.options if own is not None]
-        return [machine.either(list(same)) for same in zip(*versions, strict=True)]
+        unpacked = [_unpacked(machine, targets, own) for own in value.options if own is not None]
+        worlds = [world for own, world in zip(value.options, value.worlds, strict=True) if own is not None]
+        return [machine.either(list(same), worlds) for same in zip(*unpacked, strict=True)]
     if isinstance(value, Model) and star is None:
         return value.unpack(machine, count)
     if isinstance(value, list | tuple):
@@ -200,10 +215,13 @@ def arguments(machine: Machine, scope: Scope, node: ast.Call) -> Call:
         if keyword.arg:
             call.kwargs[keyword.arg] = unless_secret(keyword.arg, value)
             continue
-        for own in options(value):
-            named = {key: entry for key, entry in own.items() if isinstance(key, str)} if isinstance(own, dict) else {}
-            call.kwargs |= {key: machine.either([call.kwargs.get(key, entry), entry]) for key, entry in named.items()}
-            call.spread |= not isinstance(own, dict) or isinstance(own, Open) or len(named) < len(own)
+        given = [(getattr(own, "entries", None) or own, world) for own, world in versions(value)]
+        known = [(own, world) for own, world in given if isinstance(own, dict)]
+        for key in dict.fromkeys(key for own, _ in known for key in own if isinstance(key, str)):
+            having = [(own[key], world) for own, world in known if key in own]
+            call.kwargs[key] = machine.either([own for own, _ in having], [world for _, world in having])
+        call.spread |= len(known) < len(given) or any(isinstance(own, Open) for own, _ in known)
+        call.spread |= any(not isinstance(key, str) for own, _ in known for key in own)
     return call
 
 
@@ -218,10 +236,11 @@ def _call(machine: Machine, scope: Scope, node: ast.Call) -> Any:
                     return Super(instance, own.function.owner)
         elif not node.args:
             own = chain[-1] if function.id == "globals" else scope
-            return Open({name: value for name, value in own.names.items() if isinstance(value, str | int | Unknown)})
+            return Open({name: value for name, value in own.names.items() if not isinstance(value, Lazy)})
     owner = evaluate(machine, scope, function.value if isinstance(function, ast.Attribute) else function)
     call = arguments(machine, scope, node)
     machine.place = scope.source.place(function.end_lineno or node.lineno, node.end_lineno or node.lineno)
+    machine.library.prepare(machine, owner, getattr(function, "attr", ""), call)
     if isinstance(function, ast.Attribute):
         return machine.method(owner, function.attr, call)
     return machine.call(owner, call)
@@ -237,13 +256,21 @@ def _logical(machine: Machine, scope: Scope, node: ast.BoolOp) -> Any:
         if decision is stops_at:
             break
     if len(maybe) > 1 and stops_at and isinstance(maybe[-1], str) and all(isinstance(o, Unknown) for o in maybe[:-1]):
-        return text(maybe[-1], maybe[-1], assumed=True)  # `os.getenv("SCHEMA") or "raw"`
+        name = maybe[0].label if OUTSIDE in maybe[0].origin() else None
+        return assumed(machine, name, maybe[-1])  # `os.getenv("SCHEMA") or "raw"`
     if len(maybe) > 1 and all(isinstance(own, int | Unknown) for own in maybe):
         return Unknown("condition", stops_at, maybe)
     return machine.either(maybe)
 
 
 def _comprehension(machine: Machine, outer: Scope, node: _Comprehension) -> Any:
+    first = evaluate(machine, outer, node.generators[0].iter)
+    if isinstance(first, OneOf) and not all(isinstance(own, list | tuple | dict) for own in first.options):
+        return _comprehended(machine, outer, node, first)
+    return machine.each(first, lambda own: _comprehended(machine, outer, node, own))
+
+
+def _comprehended(machine: Machine, outer: Scope, node: _Comprehension, first: Any) -> Any:
     scope = Scope(outer.source, outer, dict(outer.names) if outer.is_class else {})
     found: list[Any] = []
     exact = True
@@ -254,7 +281,7 @@ def _comprehension(machine: Machine, outer: Scope, node: _Comprehension) -> Any:
             sized(found).append(then())
             return
         clause = node.generators[level]
-        items, certain = machine.items(evaluate(machine, scope, clause.iter))
+        items, certain = machine.items(evaluate(machine, scope, clause.iter) if level else first)
         exact = exact and certain
         for item in items:
             assign(machine, scope, clause.target, item)

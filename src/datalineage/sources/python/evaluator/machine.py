@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from datalineage.sources.python.evaluator import containers
+from datalineage.sources.python.evaluator.choices import covering, joint, versions, widened
 from datalineage.sources.python.evaluator.expressions import evaluate, look_up
-from datalineage.sources.python.evaluator.objects import (
+from datalineage.sources.python.evaluator.functions import (
     Function,
     Generated,
     Lazy,
@@ -17,10 +18,13 @@ from datalineage.sources.python.evaluator.objects import (
     Partial,
     Scope,
 )
+from datalineage.sources.python.evaluator.objects import Class, Instance
+from datalineage.sources.python.evaluator.paths import File
 from datalineage.sources.python.evaluator.standard import standard_call
 from datalineage.sources.python.evaluator.statements import execute
 from datalineage.sources.python.evaluator.strings import string_method
 from datalineage.sources.python.evaluator.values import (
+    CALLER,
     MAX_OPTIONS,
     Bound,
     Call,
@@ -30,9 +34,9 @@ from datalineage.sources.python.evaluator.values import (
     OneOf,
     Place,
     Unknown,
+    World,
     describe,
     leaves,
-    options,
     text,
 )
 from datalineage.sources.python.files import Files, Source
@@ -62,6 +66,10 @@ class Machine:
         self.importing = 0
         # The arguments that some job launches it with.
         self.argv: list[str] | None = None
+        # What it has itself put into its environment and onto `sys.path`, and its working folder.
+        self.environment: dict[str, Any] = {}
+        self.search_path: list[str] = []
+        self.folder = source.folder
         self.steps = 0
         self.main = self._scope(source, "__main__")
         # The line of the entry point's own file that is being evaluated, and the scope that is innermost.
@@ -172,8 +180,17 @@ class Machine:
 
     def items(self, value: Any) -> tuple[list[Any], bool]:
         """What a loop over it sees, and whether that is exactly so."""
+        if isinstance(value, Instance) and value.defines("__iter__"):
+            value = value.method(self, "__iter__", Call())
+        elif isinstance(value, Class) and value.is_a("Enum"):
+            value = value.members(self)
+        elif isinstance(value, File):
+            value = value.method(self, "readlines", Call())
         if isinstance(value, Generated):
-            return list(value.items), False
+            return list(value.items), value.is_exact
+        if isinstance(value, OneOf) and all(isinstance(own, list | tuple | dict | None) for own in value.options):
+            found = (item for own in value.options for item in self.items(own or ())[0])
+            return list({describe(item): item for item in found}.values()), False
         if not isinstance(value, list | tuple | dict):
             return [value.element(self) if isinstance(value, Model) else Unknown("item", value)], False
         if len(value) > MAX_ROUNDS:
@@ -189,27 +206,43 @@ class Machine:
     def is_loose(self, container: Any) -> bool:
         return id(container) in self._loose
 
+    def entered_value(self, manager: Any) -> Any:
+        return manager.enter(self) if isinstance(manager, Model) else manager
+
     def each(self, value: Any, action: Callable[[Any], Any]) -> Any:
         if not isinstance(value, OneOf):
             return action(value)
+        present = [(own, world) for own, world in versions(value) if own is not None]
         with self.undecided("either"):
-            return self.either([action(own) for own in value.options if own is not None])
+            return self.either([action(own) for own, _ in present], [world for _, world in present])
 
-    def either(self, values: list[Any]) -> Any:
-        found: dict[object, Any] = {}
-        for own in (own for value in values for own in options(value)):
-            found.setdefault((type(own) is bool, own) if isinstance(own, str | int | None) else id(own), own)
-        distinct = list(found.values())
+    def either(self, values: list[Any], worlds: Sequence[World] | None = None) -> Any:
+        """Any of the values. Without the `worlds` in which each holds, the choice has no bearing on any other."""
+        if len(values) == 1:
+            return values[0]
+        choice, found = object(), dict[object, tuple[Any, World]]()
+        for number, value in enumerate(values):
+            for own, inner in versions(value):
+                world = joint(worlds[number] if worlds else {choice: frozenset([number])}, inner)
+                key = (type(own) is bool, own) if isinstance(own, str | int | None) else id(own)
+                if world is not None:
+                    found[key] = (found[key][0], widened(found[key][1], world)) if key in found else (own, world)
+        distinct = [own for own, _ in found.values()]
         if len(distinct) == 1:
             return distinct[0]
         present = [own for own in distinct if own is not None]
         for own in present if len(present) > 1 else ():
             if isinstance(own, Model) and (merged := own.merge(self, present)) is not NotImplemented:
                 return merged
+        if len(distinct) > MAX_OPTIONS and all(isinstance(own, str) and " " in own for own in distinct):
+            self.step(sum(map(len, distinct)) // 100)
+            if few := covering(distinct):
+                self.recorder.steer(distinct)
+                return self.either(few)
         if len(distinct) > MAX_OPTIONS or all(isinstance(own, int | float | Unknown) for own in present):
             self.escape(distinct, "one of many branches")
             return Unknown(next((own.label for own in present if isinstance(own, Unknown)), "value"), distinct)
-        return OneOf(distinct)
+        return OneOf(distinct, [world for _, world in found.values()])
 
     def settled(self, old: Any, new: Any, since: int) -> Any:
         """What a slot holds once it is assigned to, perhaps under a condition that came after the slot did."""
@@ -234,6 +267,7 @@ class Machine:
     def unknown_call(self, owner: Model, name: str, call: Call) -> Any:
         if (result := self.library.guess(self, owner, name, call)) is not NotImplemented:
             return result
+        call = _as_job(call)
         self.escape(call.values(), f"{name}()")
         result = Unknown(name, owner, name, call.origin())
         for own in call.values():
@@ -246,7 +280,7 @@ class Machine:
         with self.undecided("callback"):
             self.show(self.call(function, Call(spread=True)))
 
-    def invoke(self, function: Function, call: Call) -> Any:
+    def invoke(self, function: Function, call: Call, on_yield: Callable[[Any], None] | None = None) -> Any:
         node = function.node
         dotted = f"{function.scope.source.stem.replace('/', '.')}.{function.label}"
         own_call = Call(call.args[1:], call.kwargs) if function.owner and function.kind != "staticmethod" else call
@@ -257,12 +291,13 @@ class Machine:
             return result
         if len(self.stack) >= MAX_DEPTH:
             raise LimitError(f"its calls are nested more than {MAX_DEPTH} deep")
-        if sum(own.node is node for own in self.stack) > 2:
+        if sum(own.node is node for own in self.stack) > (2 if self.doubt else MAX_DEPTH // 5):
             self.escape(
                 [own for own in call.values() if not isinstance(own, Function | Partial)], f"{function.label}()"
             )
             return Unknown(function.label, function, call.origin())
         scope = Scope(function.scope.source, function.scope, _arguments(function, call), function=function)
+        scope.doubt, scope.on_yield = self.doubt, on_yield
         place, outer = self.place, self.scope
         self.stack.append(function)
         try:
@@ -270,10 +305,17 @@ class Machine:
                 return evaluate(self, scope, node.body)
             if execute(self, scope, node.body) == "next":
                 scope.returns.append(None)
-            return self.either(scope.returns) if scope.yields is None else Generated(scope.yields)
+            return self.either(scope.returns) if scope.yields is None else Generated(scope.yields, scope.is_exact)
         finally:
             self.stack.pop()
             self.place, self.scope = place, outer
+
+
+def _as_job(call: Call) -> Call:
+    """Schedulers and queues take a function with its `args` and `kwargs`."""
+    task, args, kwargs = call.get(0, "func"), call.get(None, "args", default=()), call.get(None, "kwargs", default={})
+    fits = isinstance(task, Function | Partial) and isinstance(args, list | tuple) and isinstance(kwargs, dict)
+    return Call([Partial(task, Call(list(args), kwargs))]) if fits and (args or kwargs) else call
 
 
 def _arguments(function: Function, call: Call) -> dict[str, Any]:
@@ -290,7 +332,7 @@ def _arguments(function: Function, call: Call) -> dict[str, Any]:
                 default = text(default, default, assumed=True)
             elif default is NotImplemented or (call.spread and isinstance(default, int | float | None)):
                 kind = ast.unparse(own.annotation).rpartition(".")[2] if own.annotation else ""
-                default = Unknown(kind if kind.endswith(("Session", "Hook", "Resource")) else own.arg, own.arg)
+                default = Unknown(kind if kind.endswith(("Session", "Hook", "Resource")) else own.arg, CALLER, own.arg)
             names[own.arg] = default
     if spec.vararg:
         names[spec.vararg.arg] = tuple(call.args[len(positional) :])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from datalineage.sources.python.evaluator.containers import is_exact, is_plain, like, sized, update
 from datalineage.sources.python.evaluator.objects import Class, Function, Instance
 from datalineage.sources.python.evaluator.strings import concatenated, percent
-from datalineage.sources.python.evaluator.values import HOLE, MAX_ITEMS, Model, OneOf, Unknown, options
+from datalineage.sources.python.evaluator.values import HOLE, MAX_ITEMS, Call, Model, OneOf, Unknown, options
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -31,6 +31,7 @@ _ON_PLAIN: dict[str, Callable[..., Any]] = {
     "Gt": operator.gt,
     "GtE": operator.ge,
 }
+_OF_SETS = {"Sub": "difference", "BitOr": "union", "BitAnd": "intersection"}
 _LARGEST = 10**30
 
 
@@ -42,7 +43,7 @@ def truth(machine: Machine, value: Any) -> bool | None:
         return True if HOLE.sub("", value) and not getattr(value, "assumed", False) else None
     if isinstance(value, list | tuple | dict):
         return bool(value) if is_exact(machine, value) else None
-    if isinstance(value, Function | Class):
+    if isinstance(value, Function | Class) or getattr(value, "is_true", False):
         return True
     if hasattr(value, "exists"):
         value.exists(machine)
@@ -65,6 +66,8 @@ def operate(machine: Machine, op: str, operands: list[Any]) -> Any:
     left, right = operands[0], operands[-1]
     if op == "Add" and any(isinstance(own, str) for side in operands for own in options(side)):
         return concatenated(machine, operands)
+    if isinstance(right, OneOf) and op in ("Add", "Div") and not isinstance(left, OneOf):
+        return machine.each(right, lambda own: operate(machine, op, [left, own]))
     if isinstance(left, OneOf):
         return (
             machine.each(left, lambda own: operate(machine, op, [own, *operands[1:]]))
@@ -100,6 +103,8 @@ def _on_data(machine: Machine, op: str, left: Any, right: Any) -> Any:
         return machine.loosen(joined) if not (a and b) else tuple(joined) if isinstance(left, tuple) else joined
     if op == "Mult" and isinstance(left, list | str) and isinstance(right, int) and len(left) * right < MAX_ITEMS:
         return like(machine, left, left * right)
+    if op in _OF_SETS and isinstance(left, list) and isinstance(right, list):
+        return machine.method(left, _OF_SETS[op], Call([right]))
     if op == "BitOr" and isinstance(left, dict):
         merged: dict[Any, Any] = {}
         update(machine, merged, left)

@@ -1,16 +1,28 @@
-"""Paths, and the project's files that code opens: SQL, YAML, JSON and TOML."""
+"""Paths, and the project's files that code opens."""
 
 from __future__ import annotations
 
-import json
 import posixpath
-import tomllib
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from datalineage.sources.dbt.yamls import YamlError, parse_yaml
-from datalineage.sources.python.evaluator.strings import as_text, concatenated
-from datalineage.sources.python.evaluator.values import Call, Model, Place, Text, Unknown, describe, is_known, text
+from datalineage.sources.python.evaluator.containers import like
+from datalineage.sources.python.evaluator.strings import as_text, concatenated, hole
+from datalineage.sources.python.evaluator.values import (
+    HOLE,
+    MAX_OPTIONS,
+    Call,
+    External,
+    Handler,
+    Model,
+    Place,
+    Unknown,
+    describe,
+    is_known,
+    is_outside,
+    text,
+)
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -32,7 +44,8 @@ class Path(Model):
         if name == "parents":
             return [Path(self.spelled.rsplit("/", n)[0]) for n in range(1, self.spelled.count("/") + 1)]
         stem, suffix = posixpath.splitext(last)
-        return {"name": last, "stem": stem, "suffix": suffix}.get(name) or Unknown(name, self, name)
+        known = {"name": last, "stem": stem, "suffix": suffix, "path": self.spelled}
+        return text(known[name], self.spelled) if name in known else Unknown(name, self, name)
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name in ("resolve", "absolute", "expanduser"):
@@ -44,14 +57,16 @@ class Path(Model):
         if name == "with_name":
             return _path(machine, Call([posixpath.dirname(self.spelled), *call.args]))
         if name == "with_suffix" and is_known(call.get(0)):
-            return Path(posixpath.splitext(self.spelled)[0] + call.args[0])
+            return Path(text(posixpath.splitext(self.spelled)[0] + call.args[0], self.spelled))
         if name in ("read_text", "read_bytes"):
             return content(machine, self)
         if name == "open":
             return opened(machine, Call([self, *call.args], call.kwargs))
+        if name in ("rename", "replace") and call.args:
+            return machine.library_call(External("os.rename"), Call([self, call.args[0]]))
         if name in ("glob", "rglob", "iterdir"):
             found = _listing(machine, f"{self.spelled}/{'**/' * (name == 'rglob')}{call.get(0, default='*')}")
-            return [Path(own) for own in found] if isinstance(found, list) else found
+            return like(machine, found, [Path(own) for own in found])
         machine.show(call.values())
         return Unknown(name, self, name)
 
@@ -74,18 +89,53 @@ class File(Model):
             return content(machine, self.path)
         if name == "readlines" and not self.writing:
             return machine.method(content(machine, self.path), "splitlines", Call([True]))
+        if name in ("write", "writelines", "writerow", "writerows") and self.writing:
+            machine.library.write_file(machine, self, call.values())
         machine.show(call.values())
         return Unknown(name, self, name)
 
 
+class Buffer(Model):
+    """`io.StringIO`. It holds what was written to it, unless that came from anywhere but `write`."""
+
+    label = "buffer"
+
+    def __init__(self, held: Any) -> None:
+        self._held = held
+
+    def origin(self) -> str:
+        return describe(self._held)
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name == "write":
+            self._held = concatenated(machine, [self._held, call.get(0)])
+        return self._held or Unknown("text") if name in ("getvalue", "read") else Unknown(name, self, name)
+
+
 def content(machine: Machine, path: Any) -> Any:
     def read(own: Any) -> Any:
-        document = machine.files.find(as_text(machine, own), machine.place.document.path, machine.main.source.folder)
-        if document is None:
-            return Unknown("file", own)
-        return text(document.text, Place(document, 1, document.text.count("\n") + 1))
+        spelled = as_text(machine, own)
+        near = [machine.place.document.path, machine.folder]
+        found = machine.files.locate(spelled, *(near if machine.folder == machine.main.source.folder else near[::-1]))
+        documents = filter(None, map(machine.files.document, _alike(machine, spelled, found)))
+        texts = [text(one.text, Place(one, 1, one.text.count("\n") + 1)) for one in documents]
+        return machine.either(texts) if texts else Unknown("file", own)
 
     return machine.each(path, read)
+
+
+def _alike(machine: Machine, spelled: str, found: str | None) -> list[str]:
+    """`conf/{env}.yml` is any file of that shape, whether or not the setting has a default."""
+    folder, name = posixpath.split(spelled)
+    for default in getattr(spelled, "defaults", ()):
+        if found and re.fullmatch(r"\w+", default.value):
+            name = re.sub(rf"(?<![^\W_]){default.value}(?![^\W_])(?=.*\.)", "*", name)
+    pattern = HOLE.sub("*", name) if is_outside(name) else name
+    is_narrow = "*" in pattern and is_known(folder) and re.search(r"\w.*\.\w+$", posixpath.join(folder, pattern))
+    folder = f"/app/{posixpath.dirname(found)}" if found else folder
+    others = machine.files.matching(posixpath.join(folder, pattern), machine.folder) if is_narrow else None
+    others = others if others and len(others) <= MAX_OPTIONS else []
+    return list(dict.fromkeys([found, *others] if found else others))
 
 
 def opened(machine: Machine, call: Call) -> File:
@@ -107,56 +157,59 @@ def _path(machine: Machine, call: Call) -> Any:
     return machine.each(_join(machine, call) if call.args else ".", Path)
 
 
-def _on_text(change: Callable[[str], Any]) -> Callable[[Machine, Call], Any]:
+def _on_text(change: Callable[[str], Any]) -> Handler:
     return lambda machine, call: machine.each(call.get(0, default=""), lambda own: change(as_text(machine, own)))
 
 
 def _listing(machine: Machine, pattern: str) -> Any:
-    found = machine.files.matching(pattern, machine.main.source.folder) if is_known(pattern) else None
-    return Unknown("file", pattern) if found is None else [f"/app/{path}" for path in found]
+    """Files that only exist at run time are known by the pattern."""
+    found = machine.files.matching(pattern, machine.folder) if is_known(pattern) else None
+    if found is None:
+        return machine.loosen([pattern.replace("*", hole(Unknown("file", pattern)))])
+    return [f"/app/{path}" for path in found]
 
 
 def _listdir(machine: Machine, call: Call) -> Any:
     found = _listing(machine, f"{as_text(machine, call.get(0, default='.'))}/*")
-    return [posixpath.basename(own) for own in found] if isinstance(found, list) else found
+    return like(machine, found, [posixpath.basename(own) for own in found])
 
 
-def _parser(parse: Callable[[str], Any]) -> Callable[[Machine, Call], Any]:
-    def load(machine: Machine, call: Call) -> Any:
-        first = call.get(0, "stream", "fp")
-        return machine.each(content(machine, first.path) if isinstance(first, File) else first, parsed)
-
-    def parsed(source: Any) -> Any:
-        try:
-            return _placed(parse(str(source)), source) if is_known(source) else Unknown("config", source)
-        except (YamlError, ValueError, RecursionError):
-            return Unknown("config", source)
-
-    return load
+def _walk(machine: Machine, call: Call) -> Any:
+    found = _listing(machine, f"{as_text(machine, call.get(0, 'top'))}/**/*")
+    folders: dict[str, list[str]] = {}
+    parents = set(map(posixpath.dirname, found))
+    for folder, name in (posixpath.split(own) for own in found if own not in parents):
+        folders.setdefault(folder, []).append(name)
+    return like(
+        machine, found, [(folder, machine.loosen([]), like(machine, found, own)) for folder, own in folders.items()]
+    )
 
 
-def _placed(value: Any, source: Text) -> Any:
-    if isinstance(value, dict):
-        return {key: _placed(own, source) for key, own in value.items() if isinstance(key, str | int | None)}
-    if isinstance(value, list):
-        return [_placed(own, source) for own in value]
-    return value if isinstance(value, int | float | None) else text(str(value), source)
+def _writer(machine: Machine, call: Call) -> Any:
+    return call.args[0] if isinstance(call.get(0), File) else NotImplemented
 
 
-FUNCTIONS: dict[str, Callable[[Machine, Call], Any]] = {
+FUNCTIONS: dict[str, Handler] = {
     **dict.fromkeys(("pathlib.Path", "pathlib.PurePath", "pathlib.PurePosixPath", "pathlib.Path.cwd"), _path),
     **dict.fromkeys(("os.path.join", "posixpath.join"), _join),
-    **dict.fromkeys((f"os.path.{n}" for n in ("abspath", "realpath", "normpath", "expanduser")), _on_text(str)),
-    **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), _parser(parse_yaml)),
-    **dict.fromkeys(("json.load", "json.loads"), _parser(json.loads)),
-    **dict.fromkeys(("tomllib.load", "tomllib.loads", "toml.load", "tomli.load"), _parser(tomllib.loads)),
-    **dict.fromkeys(("io.open", "codecs.open"), opened),
-    "os.fspath": _on_text(str),
+    **dict.fromkeys(
+        (f"os.path.{n}" for n in ("abspath", "realpath", "normpath", "expanduser")), _on_text(lambda own: own)
+    ),
+    **dict.fromkeys(("open", "io.open", "codecs.open", "gzip.open"), opened),
+    **dict.fromkeys(("csv.writer", "csv.DictWriter"), _writer),
+    **dict.fromkeys(
+        ("glob.glob", "glob.iglob"), lambda machine, call: _listing(machine, as_text(machine, call.get(0)))
+    ),
+    "io.StringIO": lambda machine, call: (
+        Buffer(call.get(0, default="")) if isinstance(call.get(0), str | None) else NotImplemented
+    ),
+    "os.fspath": _on_text(lambda own: own),
     "os.getcwd": lambda machine, call: ".",
     "os.path.dirname": _on_text(posixpath.dirname),
     "os.path.basename": _on_text(posixpath.basename),
     "os.path.split": _on_text(posixpath.split),
     "os.path.splitext": _on_text(posixpath.splitext),
     "os.listdir": _listdir,
-    "glob.glob": lambda machine, call: _listing(machine, as_text(machine, call.get(0))),
+    "os.scandir": lambda machine, call: machine.method(_path(machine, call), "iterdir", Call()),
+    "os.walk": _walk,
 }

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from datalineage.sources.python.evaluator.expressions import arguments, assign, define, evaluate, place_of
-from datalineage.sources.python.evaluator.objects import Class, Function, Lazy, Module, Partial, Scope
+from datalineage.sources.python.evaluator.expressions import arguments, assign, define, evaluate, look_up, place_of
+from datalineage.sources.python.evaluator.functions import Function, Lazy, Module, Native, Partial, Scope, Suspended
+from datalineage.sources.python.evaluator.modules import find_module, has_effects
+from datalineage.sources.python.evaluator.objects import Class, Instance
 from datalineage.sources.python.evaluator.operators import operate, truth
-from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown
+from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, World, is_known
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 Flow = Literal["next", "break", "continue", "return", "raise"]
 
 _BINDING = {"staticmethod": "", "classmethod": "", "property": "", "cached_property": "property"}
+_MOST_TURNS = 200
 _REPORTS = ("print", "debug", "info", "warning", "warn", "error", "exception", "critical")
 
 
@@ -51,6 +55,8 @@ def _statement(machine: Machine, scope: Scope, node: ast.stmt) -> Flow:
             old, new = of(node.target), of(node.value)
             if isinstance(old, list) and isinstance(node.op, ast.Add):
                 machine.method(old, "extend", Call([new]))
+            elif isinstance(old, dict) and isinstance(node.op, ast.BitOr):
+                machine.method(old, "update", Call([new]))
             else:
                 assign(machine, scope, node.target, operate(machine, type(node.op).__name__, [old, new]))
         case ast.Return():
@@ -73,7 +79,15 @@ def _statement(machine: Machine, scope: Scope, node: ast.stmt) -> Flow:
             subject = of(node.subject)
             machine.show(subject)
             patterns = [ast.dump(own) for case in node.cases for own in (case.pattern, case.guard) if own]
-            return _branches(machine, scope, [subject, patterns], [*(case.body for case in node.cases), []])
+            bodies = []
+            for case in node.cases:
+                fits = _matches(machine, scope, case.pattern, subject)
+                bodies += [case.body] * (fits is not False)
+                if fits and not case.guard:
+                    break
+            else:
+                bodies.append([])
+            return _branches(machine, scope, [subject, patterns], bodies)
         case ast.For() | ast.AsyncFor() | ast.While():
             return _loop(machine, scope, node)
         case ast.With() | ast.AsyncWith():
@@ -92,6 +106,22 @@ def _statement(machine: Machine, scope: Scope, node: ast.stmt) -> Flow:
             for target in (own for own in node.targets if isinstance(own, ast.Subscript)):
                 machine.method(of(target.value), "pop", Call([of(target.slice)]))
     return "next"
+
+
+def _matches(machine: Machine, scope: Scope, pattern: ast.pattern, value: Any) -> bool | None:
+    """None if it depends on the run. It sets the names that the pattern captures."""
+    inner: list[tuple[ast.pattern, Any]] = []
+    match pattern:
+        case ast.MatchAs():
+            scope.names[pattern.name or "_"] = value
+            return _matches(machine, scope, pattern.pattern, value) if pattern.pattern else True
+        case ast.MatchValue():
+            return truth(machine, operate(machine, "Eq", [value, evaluate(machine, scope, pattern.value)]))
+        case ast.MatchMapping():
+            inner = list(zip(pattern.patterns, (evaluate(machine, scope, own) for own in pattern.keys), strict=True))
+        case ast.MatchSequence() if not any(isinstance(own, ast.MatchStar) for own in pattern.patterns):
+            inner = [(own, number) for number, own in enumerate(pattern.patterns)]
+    return False if False in [_matches(machine, scope, own, machine.item(value, key)) for own, key in inner] else None
 
 
 def _only_reports(body: Sequence[ast.stmt]) -> bool:
@@ -118,10 +148,12 @@ def _any_of(machine: Machine, scope: Scope, condition: Any, branches: Sequence[C
         if flows[-1] not in ("return", "raise"):
             ends.append(scope.names)
     scope.names = before
+    choice = object()
     for name in dict.fromkeys(name for end in ends for name in end):
         values = [end[name] for end in ends if name in end]
         if any(value is not values[0] for value in values):
-            values = [machine.either([own.load() if isinstance(own, Lazy) else own for own in values])]
+            worlds: list[World] = [{choice: frozenset([n])} for n, end in enumerate(ends) if name in end]
+            values = [machine.either([own.load() if isinstance(own, Lazy) else own for own in values], worlds)]
         before[name] = values[0]
     return next(flow for flow in ("next", "continue", "break", "return", "raise") if flow in flows)
 
@@ -134,6 +166,8 @@ def _loop(machine: Machine, scope: Scope, node: ast.For | ast.AsyncFor | ast.Whi
             assign(machine, scope, node.target, item)
         return execute(machine, scope, node.body)
 
+    if isinstance(node, ast.While) and (ended := _known_turns(machine, scope, node)):
+        return ended
     subject = ast.dump(node.test) if isinstance(node, ast.While) else evaluate(machine, scope, node.iter)
     items, exact = machine.items(subject)
     if not exact:  # One round stands for all, so counters and flags may hold anything.
@@ -148,6 +182,8 @@ def _loop(machine: Machine, scope: Scope, node: ast.For | ast.AsyncFor | ast.Whi
             with machine.undecided("loop"):
                 before = dict(scope.names)
                 round_(item)
+                if any(_is_carried(node, name, old, scope.names.get(name)) for name, old in before.items()):
+                    round_(item)
                 flow = "next"
             for name, old in before.items():
                 # Text that a loop builds up is taken as built; anything else may also be as it was.
@@ -160,20 +196,50 @@ def _loop(machine: Machine, scope: Scope, node: ast.For | ast.AsyncFor | ast.Whi
     return execute(machine, scope, node.orelse)
 
 
-def _with(machine: Machine, scope: Scope, node: ast.With | ast.AsyncWith) -> Flow:
-    entered = []
-    try:
-        for item in node.items:
-            value = evaluate(machine, scope, item.context_expr)
-            if isinstance(value, Model):
-                entered.append(value)
-                value = value.enter(machine)
-            if item.optional_vars:
-                assign(machine, scope, item.optional_vars, value)
+def _known_turns(machine: Machine, scope: Scope, node: ast.While) -> Flow | None:
+    """A loop over a queue or by an index, for as long as its test can be decided."""
+    names = (own.id for own in ast.walk(node.test) if isinstance(own, ast.Name))
+    if not any(isinstance(scope.names.get(name), list | tuple | dict) for name in names):
+        return None
+    for _ in range(_MOST_TURNS):
+        decision = truth(machine, evaluate(machine, scope, node.test))
+        if not decision:
+            return None if decision is None else execute(machine, scope, node.orelse)
+        if (flow := execute(machine, scope, node.body)) in ("break", "return", "raise"):
+            return "next" if flow == "break" else flow
+    return None
+
+
+def _is_carried(loop: ast.stmt, name: str, old: Any, new: Any) -> bool:
+    """Whether a later round starts with other text under this name, which it reads before it sets it."""
+    if not (is_known(old) and is_known(new)) or old in new:
+        return False
+    uses = [own for own in ast.walk(loop) if isinstance(own, ast.Name) and own.id == name]
+    return bool(uses) and isinstance(min(uses, key=lambda own: (own.lineno, own.col_offset)).ctx, ast.Load)
+
+
+def _with(machine: Machine, scope: Scope, node: ast.With | ast.AsyncWith, position: int = 0) -> Flow:
+    if position == len(node.items):
         return execute(machine, scope, node.body)
+    item, flows = node.items[position], list[Flow]()
+
+    def inside(value: Any) -> None:
+        if item.optional_vars:
+            assign(machine, scope, item.optional_vars, value)
+        flows.append(_with(machine, scope, node, position + 1))
+
+    manager = evaluate(machine, scope, item.context_expr)
+    if isinstance(manager, Suspended):
+        result = machine.invoke(manager.function, manager.given, inside)
+        if not flows:
+            inside(result)
+        return flows[0]
+    try:
+        inside(machine.entered_value(manager))
     finally:
-        for value in reversed(entered):
-            value.leave(machine)
+        if isinstance(manager, Model):
+            manager.leave(machine)
+    return flows[0]
 
 
 def _try(machine: Machine, scope: Scope, node: ast.Try | ast.TryStar) -> Flow:
@@ -199,47 +265,93 @@ def _try(machine: Machine, scope: Scope, node: ast.Try | ast.TryStar) -> Flow:
 def _decorated(machine: Machine, scope: Scope, decorators: list[ast.expr], function: Function) -> Any:
     result: Any = function
     for node in reversed(decorators):
-        decorator = evaluate(machine, scope, node.func if isinstance(node, ast.Call) else node)
+        target = node.func if isinstance(node, ast.Call) else node
+        is_accessor = isinstance(target, ast.Attribute) and target.attr in ("setter", "deleter")
+        if is_accessor and isinstance(getter := scope.names.get(function.label), Function):
+            getter.setter = function if ast.unparse(target).endswith("setter") else getter.setter
+            return getter
+        decorator = evaluate(machine, scope, target)
         given = arguments(machine, scope, node) if isinstance(node, ast.Call) else Call()
         if isinstance(decorator, External):
             if decorator.label in _BINDING:
                 function.kind = _BINDING[decorator.label] or decorator.label
+            if decorator.label.endswith("contextmanager"):
+                function.around = lambda _, own, call: Suspended(own, call)
             result = machine.library.decorate(machine, decorator, given, result)
-        elif isinstance(decorator, Function | Partial):
-            decorator = machine.call(decorator, given) if isinstance(node, ast.Call) else decorator
-            wrapped = machine.call(decorator, Call([result])) if isinstance(decorator, Function | Partial) else None
-            result = wrapped if isinstance(wrapped, Model) and not isinstance(wrapped, Unknown) else result
+        elif isinstance(decorator, Unknown):
+            machine.library.register(machine, decorator.label, given, result)
+        else:
+            result = _wrapped(
+                machine, machine.call(decorator, given) if isinstance(node, ast.Call) else decorator, result
+            )
     return result
 
 
-def _class(machine: Machine, scope: Scope, node: ast.ClassDef) -> Class:
+def _wrapped(machine: Machine, decorator: Any, target: Any) -> Any:
+    is_ours = isinstance(decorator, Function | Partial | Native | Class | Instance)
+    wrapped = machine.call(decorator, Call([target])) if is_ours else None
+    return wrapped if isinstance(wrapped, Model) and not isinstance(wrapped, Unknown) else target
+
+
+def _class(machine: Machine, scope: Scope, node: ast.ClassDef) -> Any:
     bases = [evaluate(machine, scope, own.value if isinstance(own, ast.Subscript) else own) for own in node.bases]
     inner = Scope(scope.source, scope, is_class=True)
     execute(machine, inner, node.body)
-    fields = [own.target.id for own in node.body if isinstance(own, ast.AnnAssign) and isinstance(own.target, ast.Name)]
+    annotated = (own for own in node.body if isinstance(own, ast.AnnAssign))
+    fields = {own.target.id: own.annotation for own in annotated if isinstance(own.target, ast.Name)}
     names = {name: own.load() if isinstance(own, Lazy) else own for name, own in inner.names.items()}
-    cls = Class(node.name, bases, names, fields)
+    cls = Class(node.name, bases, names, list(fields))
+    cls.path = scope.source.document.path
+    for name, annotation in fields.items() if cls.is_a("BaseModel", "BaseSettings") else ():
+        if kind := annotated_class(machine, scope, annotation):
+            cls.nested[name] = (kind, annotation)
     for value in names.values():
         if isinstance(value, Function) and value.owner is None:
             value.owner = cls
+    for base in (own for own in bases if isinstance(own, Class)):
+        base.subclasses.append(cls)
+    if isinstance(hook := cls.find("__init_subclass__", after=cls), Function):
+        options = {own.arg: evaluate(machine, scope, own.value) for own in node.keywords if own.arg}
+        machine.call(hook, Call([cls], options))
     machine.library.define(machine, cls)
+    for decorator in reversed(node.decorator_list):  # The project's own may put it into a registry.
+        found = evaluate(machine, scope, decorator.func if isinstance(decorator, ast.Call) else decorator)
+        if isinstance(found, Function | Partial):
+            _wrapped(machine, evaluate(machine, scope, decorator), cls)
     return cls
+
+
+def annotated_class(machine: Machine, scope: Scope, annotation: ast.expr | None) -> Class | None:
+    """The project's class that an annotation names."""
+    found = (
+        look_up(machine, scope, name) for name in re.findall(r"\w+", ast.unparse(annotation) if annotation else "")
+    )
+    return next((own for own in found if isinstance(own, Class)), None)
 
 
 def _import(machine: Machine, scope: Scope, node: ast.Import | ast.ImportFrom) -> None:
     def module(name: str, level: int = 0) -> Model:
-        stem = machine.files.resolve(scope.source.document.path, name, level)
-        return External(name) if stem is None else Module(stem, name)
+        return find_module(machine, scope.source.document.path, name, level)
 
-    def member(name: str) -> Any:
-        assert isinstance(node, ast.ImportFrom)
-        return module(node.module or "", node.level).attribute(machine, name)
+    def for_effect(found: Model, alias: str) -> None:
+        """An import is otherwise followed only once its name is used."""
+        source = machine.files.module(found.stem) if isinstance(found, Module) else None
+        if source and isinstance(found, Module) and "airflow" not in source.code:
+            is_unused = len(re.findall(rf"\b{re.escape(alias)}\b", scope.source.code)) < 2
+            if (is_unused and "\n@" in source.code) or has_effects(source.body):
+                machine.load(found.stem)
 
     for alias in node.names:
         if isinstance(node, ast.Import):
             name = alias.name if alias.asname else alias.name.partition(".")[0]
             scope.names[alias.asname or name] = module(name)
-        elif alias.name == "*":
-            scope.stars.append(module(node.module or "", node.level))
-        else:
-            scope.names[alias.asname or alias.name] = Lazy(partial(member, alias.name))
+            for_effect(module(alias.name), alias.asname or alias.name)
+            continue
+        parent = module(node.module or "", node.level)
+        if alias.name == "*":
+            scope.stars.append(parent)
+            continue
+        scope.names[alias.asname or alias.name] = Lazy(partial(parent.attribute, machine, alias.name))
+        if isinstance(parent, Module):
+            for own in (parent, Module(f"{parent.stem}/{alias.name}".lstrip("/"), alias.name)):
+                for_effect(own, alias.asname or alias.name)

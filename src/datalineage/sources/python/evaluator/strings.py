@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import islice, product
 from string import Formatter
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import words
+from datalineage.sources.python.evaluator.choices import combinations, versions
 from datalineage.sources.python.evaluator.values import (
     HOLE,
-    MAX_OPTIONS,
     MAX_TEXT,
     Call,
     LimitError,
@@ -19,7 +18,6 @@ from datalineage.sources.python.evaluator.values import (
     Unknown,
     describe,
     is_known,
-    options,
     text,
 )
 
@@ -28,7 +26,7 @@ if TYPE_CHECKING:
 
 _REWRITES = words(
     "lower upper strip lstrip rstrip title capitalize casefold replace removeprefix removesuffix split rsplit "
-    "splitlines partition rpartition"
+    "splitlines partition rpartition expandtabs swapcase"
 )
 _QUESTIONS = words("startswith endswith isdigit isalpha isidentifier find count")
 _PERCENT = re.compile(r"%(?:\((\w+)\))?[-#0 +]*\d*(?:\.\d+)?([a-zA-Z%])")
@@ -54,18 +52,21 @@ def as_text(machine: Machine, value: Any) -> str:
     spelled = getattr(value, "spelled", None)
     if isinstance(spelled, str):
         return spelled
+    if hasattr(value, "as_string") and isinstance(spelled := value.as_string(machine), str):
+        return spelled
     machine.show(value)
     return hole(value)
 
 
 def concatenated(machine: Machine, parts: Sequence[Any]) -> Any:
-    choices = [[as_text(machine, own) for own in options(part)] for part in parts]
-    if sum(max(map(len, own)) for own in choices) > MAX_TEXT:
+    choices = [[(as_text(machine, own), world) for own, world in versions(part)] for part in parts]
+    if sum(max(len(own) for own, _ in part) for part in choices) > MAX_TEXT:
         raise LimitError(f"it builds a string of more than {MAX_TEXT:,} characters")
-    versions = list(islice(product(*choices), MAX_OPTIONS + 1))
-    if len(versions) > MAX_OPTIONS:
-        versions = [tuple(own[0] if len(own) == 1 else hole(own) for own in choices)]
-    return machine.either([text("".join(version), *version) for version in versions])
+    found = combinations(choices)
+    if found is None:  # Too many to try together, so each version of each part is tried once.
+        machine.recorder.steer(list(parts))
+        found = [([part[n % len(part)][0] for part in choices], {}) for n in range(max(map(len, choices)))]
+    return machine.either([text("".join(taken), *taken) for taken, _ in found], [world for _, world in found])
 
 
 def percent(machine: Machine, template: str, values: Any) -> Any:
@@ -82,7 +83,7 @@ def percent(machine: Machine, template: str, values: Any) -> Any:
     return concatenated(machine, [*parts, text(template[position:], template)])
 
 
-def formatted(machine: Machine, template: str, call: Call) -> Any:
+def formatted(machine: Machine, template: str, call: Call, mapping: Any = None) -> Any:
     parts: list[Any] = []
     try:
         fields = list(Formatter().parse(template))
@@ -96,7 +97,9 @@ def formatted(machine: Machine, template: str, call: Call) -> Any:
         first, *steps = re.split(r"[.\[]", name)
         number = int(first) if first.isdecimal() and len(first) < 5 else None if first else count
         count += not first
-        value = call.get(number, first, default=Unknown(first, first))
+        value = (
+            call.get(number, first, default=Unknown(first, first)) if mapping is None else machine.item(mapping, first)
+        )
         for step in steps:
             key = step.removesuffix("]")
             if key == step:
@@ -110,8 +113,8 @@ def formatted(machine: Machine, template: str, call: Call) -> Any:
 def string_method(machine: Machine, own: str, name: str, call: Call) -> Any:
     if name == "format":
         return formatted(machine, own, call)
-    if name == "format_map" and isinstance(call.get(0), dict):
-        return formatted(machine, own, Call([], call.args[0]))
+    if name == "format_map" and isinstance(call.get(0), dict | Model):
+        return formatted(machine, own, Call(), call.args[0])
     if name == "join" and call.args:
         return machine.each(call.args[0], lambda items: _joined(machine, own, items))
     if name in ("encode", "decode", "as_string", "bindparams", "execution_options", "columns"):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from datalineage.engine.fingerprint import digest
 from datalineage.sources.text import Document
@@ -20,6 +20,8 @@ _MOST_PLACES = 40
 
 # Stands inside a string for a part that is not known: its label, and its origin.
 HOLE = re.compile("\ue000(\\w*)\ue001(\\w*)\ue002")
+# An origin carries these if the value came from the job's environment, or from a caller that we did not see.
+OUTSIDE, CALLER = "_0utside_", "_ca11er_"
 _SECRET_NAME = re.compile(
     r"(?i)(?:passw(?:or)?d|pwd|secret|token|credentials?|(?:api|access|secret|private)_?key(?:_id)?)$"
 )
@@ -38,11 +40,20 @@ class Place:
     last: int = 1
 
 
+class Default(NamedTuple):
+    """The value that a setting is taken to have."""
+
+    name: str
+    value: str
+    place: Place
+
+
 class Text(str):
     """A string with the `places` that it was made from. An `assumed` one is a default that may be overridden."""
 
     places: tuple[Place, ...] = ()
     assumed = False
+    defaults: tuple[Default, ...] = ()
 
 
 def text(value: str, *sources: Any, assumed: bool = False) -> Text:
@@ -55,6 +66,8 @@ def text(value: str, *sources: Any, assumed: bool = False) -> Text:
             places += (own,)
         elif isinstance(own, Text):
             assumed = assumed or own.assumed
+            if own.defaults:
+                result.defaults = tuple(dict.fromkeys(result.defaults + own.defaults))
             places = tuple(dict.fromkeys(places + own.places))[:_MOST_PLACES] if places else own.places
     result.places, result.assumed = places, assumed
     return result
@@ -87,6 +100,11 @@ class Call:
 
     def origin(self) -> str:
         return describe([self.args, sorted(self.kwargs.items(), key=lambda entry: entry[0])])
+
+
+Handler = Callable[["Machine", Call], Any]
+# For each choice that was made at run time, the ways that it may have gone.
+World = Mapping[object, frozenset[object]]
 
 
 class Model:
@@ -174,10 +192,10 @@ class Unknown(Model):
 
 
 class OneOf(Model):
-    """What a name holds after a condition that we cannot decide."""
+    """What a name holds after a condition that we cannot decide. Each option has the world in which it does."""
 
-    def __init__(self, options: list[Any]) -> None:
-        self.options = options
+    def __init__(self, options: list[Any], worlds: list[World] | None = None) -> None:
+        self.options, self.worlds = options, worlds or [{} for _ in options]
 
     def origin(self) -> str:
         return describe(self.options)
@@ -219,6 +237,9 @@ class External(Model):
     def item(self, machine: Machine, key: Any) -> Any:
         return machine.library_call(External(f"{self.name}.__getitem__"), Call([key]))
 
+    def set_item(self, machine: Machine, key: Any, value: Any) -> None:
+        machine.library_call(External(f"{self.name}.__setitem__"), Call([key, value]))
+
 
 class Bound(Model):
     """A method, taken from its object and not yet called."""
@@ -244,6 +265,11 @@ def unless_secret(name: Any, value: Any) -> Any:
     """A string that is kept under a secret's name is never looked into, so it cannot reach a report."""
     is_secret = isinstance(value, str) and isinstance(name, str) and _SECRET_NAME.search(name)
     return Unknown(name, value) if is_secret and value.lower() not in name.lower() and " " not in value else value
+
+
+def is_outside(value: str) -> bool:
+    """Whether all that is not known of it comes from the job's environment, and none from a caller."""
+    return all(OUTSIDE in origin and CALLER not in origin for _, origin in HOLE.findall(value))
 
 
 def options(value: Any) -> list[Any]:
@@ -280,7 +306,8 @@ def describe(value: Any) -> str:
             seen.add(id(own))
             parts.append(f"[{len(own)}")
             pending.extend([*own, *own.values()] if isinstance(own, dict) else own)
-    return digest(" ".join(parts))[:12]
+    whole = " ".join(parts)
+    return OUTSIDE * (OUTSIDE in whole) + CALLER * (CALLER in whole) + digest(whole)[:12]
 
 
 def describe_slice(part: slice) -> str:

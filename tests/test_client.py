@@ -24,7 +24,8 @@ def test_public_names_are_kept():
     assert datalineage.__all__ == ["DataLineageError", "LineageClient", "__version__", "track"]
     assert [name for name in vars(LineageClient) if not name.startswith("_")] == [
         *("scan", "get_impact", "analyze_impact", "review", "assets", "asset", "reads", "lineage", "column_sources"),
-        "pii",
+        *("pii", "import_spark", "import_airflow", "import_openlineage", "import_warehouse", "import_history"),
+        *("export_openlineage", "runs", "origins", "forget"),
     ]
     assert all(hasattr(models, name) for name in models.__all__)
 

@@ -2,22 +2,27 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from datalineage.models import (
     Asset,
     ChangeType,
     ColumnSource,
     ImpactReport,
+    ImportReport,
     Lineage,
     PiiReport,
     Read,
     ScanReport,
     SchemaChange,
 )
-from datalineage.service import assets, impact, lineage, pii, review, scan
+from datalineage.service import assets, impact, imports, lineage, pii, review, scan
 from datalineage.service.workspace import Workspace
 from datalineage.sources.protocol import Options
+
+if TYPE_CHECKING:
+    from datalineage.models.observed import Run
+    from datalineage.store.database import Origin
 
 
 class LineageClient:
@@ -81,3 +86,55 @@ class LineageClient:
     def pii(self, selector: str | None = None) -> PiiReport:
         """Where the columns that are tagged as personal data end up, and where their values stop."""
         return pii.pii(self._workspace, selector)
+
+    def import_spark(self, paths: imports.Paths, *, jdbc_database: str = "") -> ImportReport:
+        """Stores Spark event logs. Like every import, they then count in all answers."""
+        return imports.import_spark(self._workspace, paths, jdbc_database)
+
+    def import_airflow(self, url: str | os.PathLike[str], *, days: int | None = None) -> ImportReport:
+        """Stores the DAGs, rendered SQL and runs in Airflow's metadata database."""
+        return imports.import_airflow(self._workspace, os.fspath(url), days)
+
+    def import_openlineage(self, paths: imports.Paths) -> ImportReport:
+        return imports.import_openlineage(self._workspace, paths)
+
+    def import_warehouse(self, url: str | os.PathLike[str], *, schemas: Sequence[str] = ()) -> ImportReport:
+        """Stores a warehouse's tables, columns and view definitions."""
+        return imports.import_warehouse(self._workspace, os.fspath(url), schemas)
+
+    def import_history(
+        self, source: str | os.PathLike[str], *, days: int | None = None, least_calls: int = 1
+    ) -> ImportReport:
+        """Stores a query history, from a warehouse's URL or an exported file."""
+        return imports.import_history(self._workspace, os.fspath(source), days, least_calls)
+
+    def export_openlineage(
+        self,
+        selector: str | None = None,
+        *,
+        namespace: str = "datalineage",
+        dataset_namespace: str | None = None,
+        as_runs: bool = False,
+    ) -> list[dict[str, Any]]:
+        """The graph as OpenLineage's job and dataset events, or with `as_runs`, as run events."""
+        from datalineage.service.export import openlineage_events
+
+        return openlineage_events(
+            self._workspace,
+            namespace=namespace,
+            dataset_namespace=dataset_namespace,
+            selector=selector,
+            as_runs=as_runs,
+        )
+
+    def runs(self, job: str | None = None, *, limit: int = 50, tasks: bool = False) -> list["Run"]:
+        """The imported and the tracked runs, newest first."""
+        return imports.runs(self._workspace, job, limit, tasks)
+
+    def origins(self) -> list["Origin"]:
+        """Where the store's contents came from."""
+        return imports.origins(self._workspace)
+
+    def forget(self, origin: str) -> None:
+        """Deletes all that came from one origin."""
+        imports.forget(self._workspace, origin)

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,8 +18,8 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def example(run):
-    run("demo", ".")
+def example(run, tmp_path):
+    shutil.copytree(Path(__file__).with_name("example"), tmp_path, dirs_exist_ok=True)
     return run
 
 
@@ -29,18 +30,17 @@ def test_the_readme_shows_what_the_demo_prints(run):
 
 def test_every_command_and_option_is_documented():
     reference = (ROOT / "docs/commands.md").read_text()
-    for name, command in get_command(app).commands.items():
-        assert f"## `{name}" in reference
+    commands = dict(get_command(app).commands)
+    for group in ("import", "export"):
+        commands |= {f"{group} {name}": own for name, own in commands.pop(group).commands.items()}
+    for name, command in commands.items():
+        assert re.search(rf"^(##|\|) `{name}\b", reference, re.M)
         assert [
             flag
             for option in command.params
             for flag in option.opts
             if flag.startswith("--") and f"`{flag}" not in reference
         ] == []
-
-
-def test_the_demo_overwrites_nothing(example):
-    assert "is not empty" in example("demo", ".", code=2)
 
 
 def test_json_has_the_python_names_and_a_version(example):

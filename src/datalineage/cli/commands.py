@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from datalineage._version import __version__
-from datalineage.cli import explore, impact, pii, review
+from datalineage.cli import explore, impact, pii, records, review
 
 app = typer.Typer(
-    help="What breaks if I change this column? Column-level impact analysis for SQL and dbt.",
+    help="What breaks if I change this column? Column-level impact analysis for SQL, dbt, Airflow, Spark and Python.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -38,3 +38,7 @@ app.command()(review.review)
 app.command()(explore.lineage)
 app.command()(explore.ls)
 app.command()(pii.pii)
+app.command()(records.runs)
+app.command()(records.store)
+app.add_typer(records.imports, name="import", no_args_is_help=True)
+app.add_typer(records.exports, name="export", no_args_is_help=True)

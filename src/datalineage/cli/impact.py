@@ -75,13 +75,13 @@ def demo(
         Path | None, typer.Argument(metavar="[DIR]", help="Where to write it; temporary if not given.")
     ] = None,
 ) -> None:
-    """Write a small example project, and show what renaming one of its columns would break."""
+    """Write a small example estate, and show what renaming one of its columns would break."""
     from datalineage.render.impact import impact_lines
     from datalineage.service.demo import run_demo
 
     show(impact_lines(run_demo(folder), width()))
     if folder:
         print(f"\nThe example is in {folder}. From there, try:\n  datalineage impact raw.orders --drop coupon")
-        print("  datalineage lineage +mart.customers.lifetime_value")
+        print("  datalineage lineage +dim_customers.lifetime_value\nIts README.md says how to run it.")
     else:
         print("\nTo keep the example and try more: datalineage demo DIR")

@@ -1,6 +1,6 @@
 """Spellings that the settings declare to be another table's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from datalineage.sources.locations import FILE, file_name, is_location
 from datalineage.sources.protocol import Declared
 
 
-def respell(aliases: Mapping[str, str], assets: Sequence[Declared], drafts: Sequence[Draft]) -> None:
+def meaning(aliases: Mapping[str, str]) -> Callable[[TableName], TableName]:
     """`"legacy.*" = "raw.*"` covers a whole schema."""
     names = {_name(spelling).keys: _name(table) for spelling, table in aliases.items()}
 
@@ -25,6 +25,11 @@ def respell(aliases: Mapping[str, str], assets: Sequence[Declared], drafts: Sequ
             return replace(name, keys=other.keys[:-1] + name.keys[-1:], parts=other.parts[:-1] + name.parts[-1:])
         return name
 
+    return meant
+
+
+def respell(aliases: Mapping[str, str], assets: Sequence[Declared], drafts: Sequence[Draft]) -> None:
+    meant = meaning(aliases)
     for draft in drafts:
         if not draft.internal:
             draft.names = tuple(name if name.function else meant(name) for name in draft.names)

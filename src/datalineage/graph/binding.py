@@ -10,12 +10,15 @@ from datalineage.engine.bind.context import Binding, Level, Problem
 from datalineage.engine.bind.queries import bind_query
 from datalineage.engine.bind.tables import BoundWrite, Input, bind_alter, bind_change, bind_definition
 from datalineage.engine.bind.values import ROWS, Relation, inlined, scanned
-from datalineage.engine.bind.writers import merged, with_causes, with_changes
+from datalineage.engine.bind.writers import merged, side_by_side, with_causes, with_changes
 from datalineage.engine.dialects import folded
 from datalineage.engine.fingerprint import digest, mix
 from datalineage.engine.limits import TooWideError
 from datalineage.engine.schema import Schema
 from datalineage.graph.nodes import Node, Remark, Step
+
+# A warehouse user may send thousands of queries, of which a change reaches a few.
+_MANY_RESULTS = 40
 
 # A proposed change to a table. None means that the table is gone.
 Edit = Callable[[Schema], Schema | None]
@@ -29,6 +32,7 @@ class Bound:
     writes: list[tuple[Step, BoundWrite]] = field(default_factory=list)
     observed: bool = False
     defined: dict[Step, Schema] = field(default_factory=dict)
+    reusable: dict[Step, BoundWrite] = field(default_factory=dict)
     _scans: dict[bool, Relation] = field(default_factory=dict)
 
     def scan(self, node: Node, any_case: bool) -> Relation | None:
@@ -48,12 +52,12 @@ Lookup = Callable[[Node], Bound | None]
 
 
 def listed_schema(node: Node) -> Schema | None:
-    asset = node.declared
-    if asset is None or asset.listed is None:
+    asset, listed = node.declared, node.listed
+    if listed is None:
         return None
-    columns = [(asset.rules.key(name), name, types.normal(t)) for name, t in asset.listed]
-    if asset.cells is None:
-        return schema.stored_schema(node.id, columns, asset.content)
+    columns = [(listed.rules.key(name), name, types.normal(t)) for name, t in listed.columns]
+    if asset is None or asset.cells is None:
+        return schema.stored_schema(node.id, columns, asset.content if asset else "")
     # A column that we have the data of is that data, under whatever name.
     filled = (
         replace(schema.stored_column(node.id, *column), fingerprint=mix("cells", node.id, values, column[2]))
@@ -177,19 +181,29 @@ def bind_node(node: Node, lookup: Lookup, edit: Edit | None, base: Bound | None)
 
     # In a cycle, a definition that needs none of the others gives the first shape.
     ready = [step for step in definitions if all(lookup(other) for other in step.inputs if other)]
+    is_crowded = len(definitions) > _MANY_RESULTS and all(step.code.run for step in definitions) and not node.relation
     for step in ready or definitions:
         assert isinstance(step.statement, plan.Write)
-        bound.defined[step], write = bind_definition(
-            node.id, step.statement, step.code.rules, inputs(step), lambda: listed_schema(node)
-        )
+        given, known = inputs(step), base.reusable.get(step) if base else None
+        if base and known and all(own is old for (_, own), (_, old) in zip(given, known.binding.inputs, strict=True)):
+            bound.defined[step], write = base.defined[step], known
+        else:
+            bound.defined[step], write = bind_definition(
+                node.id, step.statement, step.code.rules, given, lambda: listed_schema(node)
+            )
+        if is_crowded:
+            bound.reusable[step] = write
         write.result = write.result if node.inline else None  # It would keep a list of every column alive.
         bound.writes.append((step, write))
     schemas = list(bound.defined.values())
     if not schemas or any(isinstance(s.statement, plan.Unread) and s.statement.defines for s in own_steps):
         schemas.append(outside_schema(node))
         bound.observed = bound.observed or not schemas[-1].rests
-    lost = _lost(base, bound) if base and len(schemas) > 1 else ()
-    current = merged(schemas, lost, in_turn=all(step.code.asset for step in definitions))
+    if is_crowded:
+        current = side_by_side(schemas)
+    else:
+        lost = _lost(base, bound) if base and len(schemas) > 1 else ()
+        current = merged(schemas, lost, in_turn=all(step.code.asset for step in definitions))
 
     others = [step for step in own_steps if not step.defines]
     for step in sorted(others, key=lambda step: not any(step.code is d.code for d in definitions)):

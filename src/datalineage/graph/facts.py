@@ -12,6 +12,7 @@ from datalineage.graph.graph import Graph
 from datalineage.graph.nodes import Node
 from datalineage.graph.pii_tags import PiiTags
 from datalineage.models import Asset, Column, Provenance
+from datalineage.models.places import is_recorded
 from datalineage.sources.owners import FileOwners
 from datalineage.sources.protocol import ColumnNote, Declared
 
@@ -109,7 +110,12 @@ class Facts:
             columns |= {key: (name, "") for key, name in extra.items() if key not in listed}
         if node.kind in ("exposure", "metric", "saved query"):
             columns = {}
-        from_code = any(step.defines for step in node.steps)
+        definitions = [step.code.document.path for step in node.steps if step.defines]
+        known_by = Provenance.PARSED
+        if definitions and all(map(is_recorded, definitions)):
+            known_by = Provenance.OBSERVED
+        elif not definitions and (declared or node.listing):
+            known_by = Provenance.OBSERVED if bound.observed else Provenance.DECLARED
         place = node.location if declared is node.declared else None
         relation = (declared and declared.relation) or node.relation
         blank = ColumnNote("")
@@ -128,16 +134,13 @@ class Facts:
                 if (note := notes.get(name.lower(), blank))
             ],
             columns_complete=not schema.rests,
-            columns_known_by=Provenance.PARSED
-            if from_code or not declared
-            else Provenance.OBSERVED
-            if bound.observed
-            else Provenance.DECLARED,
+            columns_known_by=known_by,
             owners=self.owners(node),
             tags=self.tags(node),
             meta=self.meta(node),
             critical=self.why_critical(node) is not None,
             gaps=self._graph.gaps_of(node),
+            usage=node.usage,
         )
 
     def _notes(self, node: Node) -> dict[str, ColumnNote]:

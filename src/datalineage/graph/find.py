@@ -106,7 +106,7 @@ class Finder:
         if schema.rests and name.strip() and not all(key in rest.hidden for rest in schema.rests):
             return (key,), name.strip('"`'), True
         # A catalog and the code can each be the newer one.
-        catalog = {own.lower() for own, _ in (node.declared and node.declared.listed) or ()}
+        catalog = {own.lower() for own, _ in (node.listed.columns if node.listed else ())}
         if name.lower() in catalog or (self._graph.base[node].observed and folded(key) in self._missed(node)):
             return (key,), name, False
         raise self._no_such_column(node, name, [own.name for own in schema.columns])

@@ -13,7 +13,8 @@ from datalineage.engine.dialects import folded
 from datalineage.engine.plan import Script, Unread
 from datalineage.graph.nodes import Node, Remark, Step, gap_of
 from datalineage.graph.world import Order, World
-from datalineage.models import Gap, Location, Role
+from datalineage.models import Gap, JobStatus, Location, Role
+from datalineage.models.places import is_recorded
 from datalineage.sources.protocol import Code, Declared
 from datalineage.sources.settings import Settings, path_matcher
 
@@ -45,6 +46,7 @@ class Graph:
         scripts: Sequence[tuple[Code, Script]] = (),
     ) -> None:
         self.scripts = scripts
+        self.statuses: Mapping[str, JobStatus] = {}
         self.by_id = {node.id: node for node in nodes}
         self.assets = [node for node in nodes if not node.internal]
         self.declared = declared
@@ -145,7 +147,9 @@ def problem_gap(step: Step, problem: Problem, asset: Node) -> Gap:
     if isinstance(step, Remark) and isinstance(step.statement, Unread):
         return gap_of(step, step.statement, asset)
     place = step.code.document.locate(*problem.span)
-    if problem.kind == "dynamic" and step.code.run:
+    if problem.kind == "dynamic" and is_recorded(place.path):
+        kind, remedy = "observed", "Check it by hand, or put its source in the project."
+    elif problem.kind == "dynamic" and step.code.run:
         kind, remedy = (
             "dynamic",
             "Check it by hand, or describe it under [placeholders] or [functions] in the settings.",
@@ -182,4 +186,5 @@ def name_gap(node: Node) -> Gap | None:
         )
     meanings = sorted(f"the temporary table in {n.path}" if n.internal else n.name for n in node.may_be)
     reason = f"the name {name} may mean {' or '.join(meanings[:3])}"
-    return Gap(place.path, place.line, "name", reason, "Spell the table's name the same way everywhere.", node.name)
+    remedy = "Spell the table's name the same way everywhere, or list it under [aliases] in datalineage.toml."
+    return Gap(place.path, place.line, "name", reason, remedy, node.name)

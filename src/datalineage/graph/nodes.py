@@ -9,7 +9,7 @@ from functools import cached_property
 from datalineage.engine import plan
 from datalineage.engine.dialects import Rules
 from datalineage.engine.schema import Schema
-from datalineage.models import Gap, Location
+from datalineage.models import Gap, Location, Usage
 from datalineage.sources.protocol import Code, Declared, Unseen
 from datalineage.sources.text import Document
 
@@ -44,6 +44,14 @@ class Remark(Step):
 Renderer = Callable[[Callable[["Node"], Schema | None]], tuple[list[Step], list[Remark]]]
 
 
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A table's columns and types as the warehouse has them, with the rules by which it spells them."""
+
+    columns: Sequence[tuple[str, str]]
+    rules: Rules
+
+
 @dataclass(eq=False, repr=False)
 class Node:
     """An `internal` node, such as a temporary table, is no asset: it counts as part of whatever reads it.
@@ -53,6 +61,7 @@ class Node:
     nodes, or with `may_be_anything`, any. With a `renderer`, its steps are those of the world as it stands.
     A job answers for its own statements in the tables that it `writes`, and for all of what it `launches`.
     An `inline` node leaves no more trace in its readers' fingerprints than a CTE would.
+    Its `listing` and `usage` are imported from the warehouse.
     """
 
     id: str
@@ -75,9 +84,16 @@ class Node:
     remarks: list[Remark] = field(default_factory=list)
     renderer: Renderer | None = None
     inline: bool = False
+    listing: Listed | None = None
+    usage: Usage | None = None
 
     def __repr__(self) -> str:
         return f"<Node {self.id}>"
+
+    @property
+    def listed(self) -> Listed | None:
+        asset = self.declared
+        return Listed(asset.listed, asset.rules) if asset and asset.listed is not None else self.listing
 
     @property
     def path(self) -> str:

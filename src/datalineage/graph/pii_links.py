@@ -182,7 +182,7 @@ class _Statement:
 
     def _outdated(self, starred: list[Node]) -> Iterator[Link]:
         """A star also passes on any column that a catalog has yet to hear of."""
-        if not self._graph.base[self._node].observed and not (self._node.declared and self._node.declared.listed):
+        if not self._graph.base[self._node].observed and not (self._node.listed and self._node.listed.columns):
             return
         stars = (rest for _, relation in self._write.binding.stars for rest in relation.rests)
         hidden = {folded(key) for rest in stars for key in rest.hidden} | {REST, EACH, ANY, ELSEWHERE}

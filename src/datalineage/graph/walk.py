@@ -7,6 +7,7 @@ from datalineage.engine.dialects import folded
 from datalineage.graph.graph import Graph
 from datalineage.graph.selectors import Point, Term
 from datalineage.models import Provenance, Role
+from datalineage.models.places import is_recorded
 
 _Neighbours = dict[Point, set[Role]]
 Edges = dict[tuple[Point, Point], set[Role]]
@@ -34,6 +35,9 @@ class Walker:
 
     def known_by(self, source: Point, target: Point) -> Provenance:
         read = any(source[0] in own.bound_inputs or source[0] in own.mentioned() for own in target[0].family)
+        steps = (step for own in target[0].family for step in own.steps if source[0] in step.inputs)
+        if (paths := {step.code.document.path for step in steps}) and all(map(is_recorded, paths)):
+            return Provenance.OBSERVED
         return Provenance.PARSED if read else Provenance.DECLARED
 
     def _term(self, term: Term) -> dict[Point, None]:

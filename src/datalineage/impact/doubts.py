@@ -10,7 +10,7 @@ from datalineage.engine.difference import Difference, difference
 from datalineage.engine.plan import Alter, Write
 from datalineage.graph.binding import Bound
 from datalineage.graph.graph import Graph, name_gap, problem_gap
-from datalineage.graph.nodes import Node, gap_of
+from datalineage.graph.nodes import Node, Step, gap_of
 from datalineage.graph.order import reachable
 from datalineage.graph.world import World
 from datalineage.models import Gap
@@ -45,6 +45,7 @@ class Doubter:
         found = [*self._unread(node), *self._unsettled_names(node), *self._altered_away(node)]
         if changed or node in self.targets or node in self.edited:
             found += [*self._binding(node, changed), *self._declared(node), *self._unaccounted(node)]
+            found += self._pruned(node)
         return [doubt for doubt in found if not self.graph.waived(doubt.gap.path)]
 
     def _unread(self, node: Node) -> Iterator[Doubt]:
@@ -70,12 +71,26 @@ class Doubter:
                 yield Doubt(problem_gap(step, problem, node), changed)
             bound = self._as_written(own)
             for step, problem in bound.problems() if changed else ():
-                if problem.level is not Level.ERROR:
+                if problem.level is not Level.ERROR or (step.code.run and not self._is_reached(step, own)):
                     continue
                 related = any(self.differences[p].touches(problem.name) for p in node.parents if p in self.differences)
                 # A column that an old catalog lacks says nothing about the other columns.
                 if related or not (problem.kind == "column" and bound.observed):
                     yield Doubt(problem_gap(step, problem, node), changed)
+
+    def _is_reached(self, step: Step, node: Node) -> bool:
+        """A job has many statements, and one that we cannot bind says nothing of the others."""
+        target = [node] * bool(node.relation or node.internal)
+        return any(own.internal or own in self.differences for own in (*filter(None, step.inputs), *target))
+
+    def _pruned(self, node: Node) -> Iterator[Doubt]:
+        for step in (step for own in node.family for step in own.steps if step.code.pruned):
+            for table in filter(None, step.inputs):
+                found = self.differences.get(table, Difference())
+                if lost := [*found.removed, *found.retyped]:
+                    reason = f"it does not use {table.name}.{lost[0]}, but an optimised plan hides whether it names it"
+                    remedy = "Put its source in the project, or run it with spark.sql.ui.explainMode=extended."
+                    yield Doubt(Gap(step.code.document.path, 1, "observed", reason, remedy, node.name), table)
 
     def _as_written(self, node: Node) -> Bound:
         return (self.after if node in self.edited else self.before)[node]

@@ -7,11 +7,13 @@ from datalineage.engine.bind.context import Problem
 from datalineage.engine.bind.values import REST, ROWS, Span
 from datalineage.engine.dialects import folded
 from datalineage.engine.difference import Difference
-from datalineage.engine.plan import Write
+from datalineage.engine.plan import Join, Write
+from datalineage.engine.traverse import nodes_in
 from datalineage.graph.graph import Graph, Use
 from datalineage.graph.nodes import Node, Step
 from datalineage.impact.judge import Finding, Judgement
 from datalineage.models import Location, Role, Verdict
+from datalineage.models.places import is_recorded
 
 # The most telling role first: its label, and its verb.
 _ROLES = {
@@ -96,7 +98,7 @@ def _break(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> 
     told = [_error(graph, judgement, uses.get((step, p.span), []), step, p) for step, p in finding.errors]
     # A missing column also upsets counts and types further on. It is the cause, so it comes first.
     order = [label for label, _ in _ROLES.values()] + list(_KINDS.values())
-    told.sort(key=lambda entry: (order.index(entry[0]) if entry[0] in order else 0, entry[2]))
+    told.sort(key=lambda own: (is_recorded(own[2].path), order.index(own[0]) if own[0] in order else 0, own[2]))
     missing = [entry for entry in told if entry[0] not in ("column count", "type error")] or told
     places = list(dict.fromkeys([missing[0][2], *_ordered([entry[2] for entry in missing])]))
     columns = dict.fromkeys(
@@ -117,13 +119,19 @@ def _error(
         column = f"{use.source.name}.{graph.column_name(use.source, use.column)}"
         if folded(problem.name) != folded(use.column):
             column += f".{folded(problem.name)}"
-        label, verb = _ROLES[use.role]
+        label, verb = _ROLES[Role.JOIN if _is_using(step, problem.span) else use.role]
         if step.code.asset and step.code.effect in ("check", "delete"):
             return "configuration", f"its configuration names {column}, which is no longer there", place
         return label, f"it {verb} {column}, which is no longer there", place
     if problem.kind == "column" and step.code.asset and step.code.effect in ("check", "delete"):
         return "configuration", f"its configuration names {folded(problem.name)}, which is no longer there", place
     return _KINDS[problem.kind], problem.message or f"no input has the column {folded(problem.name)} any more", place
+
+
+def _is_using(step: Step, span: Span) -> bool:
+    """The column of a USING is selected too, but the name stands in the join."""
+    joins = (own for own in nodes_in(step.statement) if isinstance(own, Join))
+    return any((name.start, name.end) == span for join in joins for name in join.using)
 
 
 def _indirect(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> Explanation:
@@ -170,4 +178,4 @@ def _arrivals(graph: Graph, judgement: Judgement, node: Node, finding: Finding) 
 
 
 def _ordered(places: list[Location]) -> list[Location]:
-    return sorted(set(places))[:_MOST_EVIDENCE]
+    return sorted(set(places), key=lambda place: (is_recorded(place.path), place))[:_MOST_EVIDENCE]

@@ -11,6 +11,7 @@ from datalineage.models.errors import (
     UnknownColumnError,
     UsageError,
 )
+from datalineage.models.imports import ImportReport, JobStatus, Usage
 from datalineage.models.pii import PiiColumn, PiiReport, PiiStatus, PiiStop, StopReason
 from datalineage.models.places import Gap, Location
 from datalineage.models.reports import (
@@ -37,6 +38,8 @@ __all__ = [
     "DataLineageError",
     "Gap",
     "ImpactReport",
+    "ImportReport",
+    "JobStatus",
     "Lineage",
     "LineageEdge",
     "LineageNode",
@@ -57,6 +60,7 @@ __all__ = [
     "StopReason",
     "UnknownAssetError",
     "UnknownColumnError",
+    "Usage",
     "UsageError",
     "Verdict",
 ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from datalineage.models.imports import Usage
 from datalineage.models.places import Gap, Location
 
 # Marks an owner that nobody declared.
@@ -50,7 +51,7 @@ class Column:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Asset:
-    """`id` is the key; `name` is for people and may collide."""
+    """`id` is the key; `name` is for people and may collide. It has `usage` once a query history is imported."""
 
     id: str
     name: str
@@ -68,6 +69,7 @@ class Asset:
     meta: dict[str, Any] = field(default_factory=dict)
     critical: bool = False
     gaps: list[Gap] = field(default_factory=list)
+    usage: Usage | None = None
 
     def __hash__(self) -> int:
         return hash(self.id)

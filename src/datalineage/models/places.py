@@ -6,6 +6,15 @@ from dataclasses import dataclass
 FILE = "<file>"
 
 
+def recorded_path(tool: str, *names: str) -> str:
+    """Stands for a file where code is known only from a record of it: `<airflow>/churn/train`."""
+    return "/".join([f"<{tool}>", *filter(None, names)])
+
+
+def is_recorded(path: str) -> bool:
+    return path.startswith("<") and path.partition("/")[0].endswith(">")
+
+
 @dataclass(frozen=True, slots=True, order=True)
 class Location:
     """`line` and `column` count from 1. `column` is 0 when only the line is known."""

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from datalineage._version import __version__
 from datalineage.models import AffectedAsset, ImpactReport, Location, Verdict
 from datalineage.models.gate import Gate
+from datalineage.models.places import is_recorded
 from datalineage.render.plain import by_weight, clean, clip, defuse, from_root, is_standing, location
 
 # GitHub refuses a SARIF run with more results, and shows no more annotations of one level for a step.
@@ -70,7 +71,7 @@ def _findings(report: ImpactReport) -> Iterator[_Finding]:
     for verdict in _RULES:
         for item in by_weight(report.with_verdict(verdict)):
             places = (location(item), edits.get(item.via[0] if item.via else item.name))
-            at = next((place for place in places if place and place.path), None)
+            at = next((place for place in places if place and place.path and not is_recorded(place.path)), None)
             yield _Finding(item, at and replace(at, path=from_root(report, at.path), line=max(at.line, 1)))
 
 

@@ -4,17 +4,20 @@ import csv
 import io
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
-from datalineage.models import SCHEMA_VERSION, Asset, ImpactReport, Lineage, PiiReport, ScanReport
+from datalineage.models import SCHEMA_VERSION, Asset, ImpactReport, ImportReport, Lineage, PiiReport, ScanReport
 from datalineage.models.gate import Gate
 from datalineage.render.annotations import code_quality_issues, sarif_log
 from datalineage.render.plain import clean
 
+Result = ImpactReport | ScanReport | Lineage | PiiReport | ImportReport | list[Asset]
 
-def to_json(result: ImpactReport | ScanReport | Lineage | PiiReport | list[Asset], gate: Gate | None = None) -> str:
+
+def to_json(result: Result, gate: Gate | None = None) -> str:
     body: dict[str, Any] = msgspec.to_builtins({"assets": result} if isinstance(result, list) else result)
     if isinstance(result, ImpactReport):
         body["severity_score"] = result.severity_score
@@ -22,6 +25,16 @@ def to_json(result: ImpactReport | ScanReport | Lineage | PiiReport | list[Asset
     if gate:
         body["gate"] = {"tripped": gate.tripped, **msgspec.to_builtins(gate)}
     return _dumps({"schema_version": SCHEMA_VERSION, **body})
+
+
+def listing_json(name: str, records: Sequence[msgspec.Struct]) -> str:
+    """With every field, though the store leaves out those that have their default."""
+    whole = msgspec.to_builtins([msgspec.structs.asdict(record) for record in records])
+    return _dumps({"schema_version": SCHEMA_VERSION, name: whole})
+
+
+def to_json_line(value: object) -> str:
+    return _dumps(value, indent=None)
 
 
 def to_csv(report: ImpactReport) -> str:
@@ -52,6 +65,6 @@ def to_code_quality(report: ImpactReport) -> str:
     return _dumps(code_quality_issues(report))
 
 
-def _dumps(value: object) -> str:
+def _dumps(value: object, indent: int | None = 2) -> str:
     """`##[` can only be inside a string, where a CI runner would still take it for a command."""
-    return json.dumps(value, indent=2).replace("##", "#\\u0023")
+    return json.dumps(value, indent=indent).replace("##", "#\\u0023")

@@ -1,12 +1,12 @@
 """A scan and a list of assets, for the terminal."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from datalineage.models import Asset, ScanReport
+from datalineage.models import Asset, Gap, ScanReport
 from datalineage.render.impact import paragraph
 from datalineage.render.plain import clean, count
 
@@ -33,8 +33,13 @@ def scan_lines(report: ScanReport, width: int, everything: bool = False) -> Iter
         if report.gaps
         else Text("No gaps.", "green")
     )
+    yield from gap_lines(report.gaps, everything)
+    yield from paragraph("Assumed", report.assumptions, width)
+
+
+def gap_lines(gaps: Sequence[Gap], everything: bool) -> Iterator[Text]:
     by_remedy: dict[str, list[Text]] = {}
-    for gap in report.gaps:
+    for gap in gaps:
         line = Text.assemble("  ", (clean(f"{gap.path}:{gap.line}"), "cyan"), "  ", clean(gap.reason))
         by_remedy.setdefault(gap.remedy, []).append(line)
     share = None if everything else max(_MOST_GAPS // (len(by_remedy) or 1), 2)
@@ -42,30 +47,32 @@ def scan_lines(report: ScanReport, width: int, everything: bool = False) -> Iter
         yield from lines[:share]
         more = f"And {len(lines) - share:,} more (--all lists them). " if share and len(lines) > share else ""
         yield Text(f"    {more}{clean(remedy)}", "dim")
-    yield from paragraph("Assumed", report.assumptions, width)
 
 
 def asset_lines(assets: list[Asset], columns: bool = False) -> Iterator[Text]:
-    rows = [
-        [
-            clean(cell)
-            for cell in (asset.name, f"{asset.tool} {asset.kind}", _size(asset), asset.path, ", ".join(asset.owners))
-        ]
-        for asset in assets
-    ]
     header = ["NAME", "KIND", "COLUMNS", "PATH", "OWNER"]
-    widths = [min(max(cell_len(row[column]) for row in [header, *rows]), 70) for column in range(len(header))]
-
-    def line(row: list[str], styles: tuple[str, ...]) -> Text:
-        cells = zip(row, widths, styles, strict=True)
-        return Text.assemble(*((cell + " " * max(size - cell_len(cell) + 2, 2), style) for cell, size, style in cells))
-
-    yield line(header, ("dim",) * 5)
-    for asset, row in zip(assets, rows, strict=True):
-        yield line(row, ("bold", "", "", "cyan", "dim"))
+    rows = [[own.name, f"{own.tool} {own.kind}", _size(own), own.path, ", ".join(own.owners)] for own in assets]
+    if any(asset.usage for asset in assets):
+        header += ["READS", "LAST READ"]
+        for row, usage in zip(rows, (asset.usage for asset in assets), strict=True):
+            row += (
+                [f"{usage.reads:,}", f"{usage.last_read:%Y-%m-%d}" if usage.last_read else "-"] if usage else ["", ""]
+            )
+    lines = table_lines(header, rows, ("bold", "", "", "cyan", "dim"))
+    yield next(lines)
+    for asset, line in zip(assets, lines, strict=True):
+        yield line
         for column in asset.columns if columns else ():
             notes = " ".join([(column.type or "")[:60], *(f"#{tag}" for tag in column.tags)])
             yield Text.assemble(f"  {clean(column.name)}  ", (clean(notes), "dim"))
+
+
+def table_lines(header: list[str], rows: list[list[str]], styles: Sequence[str] = ("bold",)) -> Iterator[Text]:
+    rows = [[clean(cell) for cell in row] for row in rows]
+    widths = [min(max(cell_len(row[column]) for row in [header, *rows]), 70) for column in range(len(header))]
+    for row in (header, *rows):
+        cells = zip(row, widths, ["dim"] * len(row) if row is header else [*styles, *[""] * len(row)], strict=False)
+        yield Text.assemble(*((cell + " " * max(size - cell_len(cell) + 2, 2), style) for cell, size, style in cells))
 
 
 def _size(asset: Asset) -> str:

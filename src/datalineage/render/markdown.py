@@ -6,6 +6,7 @@ from sys import maxsize
 
 from datalineage.models import AffectedAsset, ChangeType, ImpactReport, Location, Verdict
 from datalineage.models.gate import Gate
+from datalineage.models.places import is_recorded
 from datalineage.render import changes
 from datalineage.render.markup import block, cell, code, text
 from datalineage.render.plain import (
@@ -221,7 +222,7 @@ class _Page:
 
     def _place(self, at: Location, quote: Callable[[str], str]) -> str:
         path = from_root(self.report, at.path)
-        if self.link is None or not at.path or path.startswith("../"):
+        if self.link is None or not at.path or path.startswith("../") or is_recorded(at.path):
             return quote(spot(at))
         return f"[{quote(spot(at).rpartition('/')[2])}]({self.link(path, at.line)})"
 

@@ -1,10 +1,12 @@
 """Write the bundled example, and ask it the main question."""
 
 import shutil
+from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from datalineage.models import ChangeType, ImpactReport, ProjectError, SchemaChange
+from datalineage.service.demo_data import write_data
 from datalineage.service.impact import analyze
 from datalineage.service.workspace import Workspace
 
@@ -19,7 +21,9 @@ def run_demo(folder: Path | None) -> ImpactReport:
     try:
         if folder.exists() and any(folder.iterdir()):
             raise ProjectError(f"{folder} is not empty. Give a new folder for the example.")
-        shutil.copytree(_EXAMPLE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        compiled = shutil.ignore_patterns("__pycache__")  # pip compiles every script that it installs.
+        shutil.copytree(_EXAMPLE, folder, ignore=compiled, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        write_data(folder / "data", date.today() - timedelta(days=1))
     except OSError as error:
         raise ProjectError(f"the example cannot be written to {folder}: {error.strerror}.") from None
     return analyze(Workspace(folder, None), _CHANGE)

@@ -8,6 +8,7 @@ from datalineage.graph.build import build
 from datalineage.impact.review.assess import assess
 from datalineage.impact.review.files import unseen_files
 from datalineage.models import Gap, ImpactReport, ProjectError
+from datalineage.service.records import load_record
 from datalineage.service.workspace import Workspace
 from datalineage.sources.history import merge_base
 from datalineage.sources.owners import FileOwners
@@ -27,8 +28,10 @@ def review(workspace: Workspace, base: str | None = None) -> ImpactReport:
         settings, notes = _settings(before, after)
         # Artifacts match one side at most, and dbt's SQL is never compared with ours.
         options = replace(workspace.options, compiled=False)
+        record = load_record(tree, [before, after])
         old, new = [
-            build(side, settings, workspace.dialect, options, cache, workspace.progress) for side in (before, after)
+            build(side, settings, workspace.dialect, options, cache, workspace.progress, record)
+            for side in (before, after)
         ]
         if not (old.assets or new.assets or new.project_gaps):
             raise ProjectError(f"{workspace.root} has no SQL files or dbt project to review. Check --project.")

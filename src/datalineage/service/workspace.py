@@ -1,4 +1,4 @@
-"""A project on disk and its graph, which is built on first use and again when a file has changed."""
+"""A project on disk and its graph, which is built on first use and again when a file or the store has changed."""
 
 import gc
 import os
@@ -15,11 +15,13 @@ from datalineage.graph.facts import Facts
 from datalineage.graph.find import Finder
 from datalineage.graph.graph import Graph
 from datalineage.models import ProjectError
+from datalineage.service.records import load_record
 from datalineage.sources.owners import FileOwners
 from datalineage.sources.protocol import Options, Progress
 from datalineage.sources.settings import load_settings
 from datalineage.sources.snapshot import WorkTree
 from datalineage.store.cache import FOLDER, PlanCache
+from datalineage.store.place import locate
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,7 @@ class Scanned:
     graph: Graph
     finder: Finder
     facts: Facts
+    stamp: str = ""
 
 
 class Workspace:
@@ -57,12 +60,14 @@ class Workspace:
     def open(self) -> Iterator[Scanned]:
         """The graph binds lazily, so one caller has it at a time."""
         with self._lock, _without_collection():
-            if self._scanned is None or self._scanned.tree.changed():
+            stamp = locate(self.root).stamp()
+            if self._scanned is None or self._scanned.stamp != stamp or self._scanned.tree.changed():
                 tree = WorkTree(self.root)
+                settings, record = load_settings(tree), load_record(tree, [tree])
                 with self.cache() as cache:
-                    graph = build(tree, load_settings(tree), self.dialect, self.options, cache, self.progress)
+                    graph = build(tree, settings, self.dialect, self.options, cache, self.progress, record)
                 finder = Finder(graph)
-                self._scanned = Scanned(tree, graph, finder, Facts(graph, finder, FileOwners(tree)))
+                self._scanned = Scanned(tree, graph, finder, Facts(graph, finder, FileOwners(tree)), stamp)
             yield self._scanned
 
     @contextmanager

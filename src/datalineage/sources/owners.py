@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import product
 
 from datalineage.models.assets import COMMITTER_LABEL
+from datalineage.models.places import is_recorded
 from datalineage.sources.settings import path_matcher
 from datalineage.sources.snapshot import Snapshot, UnreadableFileError, WorkTree
 from datalineage.sources.text import decode
@@ -28,6 +29,8 @@ class FileOwners:
         self._known: dict[str, list[str]] = {}
 
     def of(self, path: str) -> list[str]:
+        if is_recorded(path):
+            return []
         if path not in self._known:
             prefix, sections = self._codeowners
             # The last match wins. GitLab takes one from each section.

@@ -44,7 +44,7 @@ class Code:
     """A script, as SQL still to be lowered or as a plan.
 
     With an `asset`, its last query is that asset's `effect`. Scripts of one `sequence` run as one, in order,
-    and so do those of one `run`.
+    and so do those of one `run`. A `pruned` plan lacks the columns that are named but decide no result.
     """
 
     document: Document
@@ -55,6 +55,7 @@ class Code:
     effect: Effect = "define"
     sequence: str | None = None
     run: Run | None = None
+    pruned: bool = False
 
 
 @dataclass(frozen=True, slots=True)

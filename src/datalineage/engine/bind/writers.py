@@ -81,6 +81,17 @@ def merged(definitions: Sequence[Schema], lost: Collection[str] = (), in_turn: b
     return Schema(tuple(filter(None, columns.values())), tuple(rests), rows)
 
 
+def side_by_side(results: Sequence[Schema]) -> Schema:
+    """The results of many queries, which nothing reads as one table. It differs whenever one of them does."""
+    versions: dict[str, list[Column]] = {}
+    for column in (column for own in results for column in own.columns):
+        versions.setdefault(column.key, []).append(column)
+    columns = (schema.restamp(own[0], *sorted(c.fingerprint for c in own)) for own in versions.values())
+    rests = sorted(repr((rest.fingerprint, rest.edits)) for own in results for rest in own.rests)
+    rows = mix("any", *sorted(own.rows for own in results))
+    return Schema(tuple(columns), (Rest(mix("any", *rests)),) if rests else (), rows)
+
+
 def _repeated(table: Schema) -> list[Column]:
     first: dict[str, Column] = {}
     return [column for column in table.columns if first.setdefault(column.key, column) is not column]

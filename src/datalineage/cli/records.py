@@ -1,0 +1,188 @@
+"""Commands for what really ran: `import`, `export`, `runs` and `store`."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from datalineage.cli.options import Dialect, Env, Everything, Format, Project, Target, Vars, open_workspace
+from datalineage.cli.output import emit, show, tell, width
+from datalineage.models import ImportReport, UsageError
+
+if TYPE_CHECKING:
+    from datalineage.service.workspace import Workspace
+
+imports = typer.Typer(help="Store a record of what really ran, to confirm the source and close its gaps.")
+exports = typer.Typer(help="Write the graph for another tool.")
+
+Output = Annotated[Format, typer.Option(help="How to print the result.")]
+Files = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, or folders of them.")]
+Url = Annotated[
+    str, typer.Argument(metavar="URL", help="A database's URL or file, or env:NAME for a variable with it.")
+]
+Days = Annotated[int | None, typer.Option(metavar="N", help="How far back to read.")]
+
+
+@imports.command()
+def spark(
+    paths: Files,
+    jdbc_database: Annotated[str, typer.Option(metavar="NAME", help="The database that JDBC tables are in.")] = "",
+    project: Project = Path(),
+    dialect: Dialect = None,
+    format: Output = Format.text,
+    everything: Everything = False,
+) -> None:
+    """Spark's event logs."""
+    from datalineage.service.imports import import_spark
+
+    _import(lambda workspace: import_spark(workspace, paths, jdbc_database), project, dialect, format, everything)
+
+
+@imports.command()
+def airflow(
+    url: Url,
+    days: Days = None,
+    project: Project = Path(),
+    dialect: Dialect = None,
+    format: Output = Format.text,
+    everything: Everything = False,
+) -> None:
+    """Airflow's metadata database."""
+    from datalineage.service.imports import import_airflow
+
+    _import(lambda workspace: import_airflow(workspace, _address(url), days), project, dialect, format, everything)
+
+
+@imports.command()
+def openlineage(
+    paths: Files,
+    project: Project = Path(),
+    dialect: Dialect = None,
+    format: Output = Format.text,
+    everything: Everything = False,
+) -> None:
+    """OpenLineage events."""
+    from datalineage.service.imports import import_openlineage
+
+    _import(lambda workspace: import_openlineage(workspace, paths), project, dialect, format, everything)
+
+
+@imports.command()
+def warehouse(
+    url: Url,
+    schema: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Read only this schema.")] = None,
+    project: Project = Path(),
+    dialect: Dialect = None,
+    format: Output = Format.text,
+    everything: Everything = False,
+) -> None:
+    """A warehouse's tables, columns and view definitions."""
+    from datalineage.service.imports import import_warehouse
+
+    _import(lambda own: import_warehouse(own, _address(url), schema or ()), project, dialect, format, everything)
+
+
+@imports.command()
+def history(
+    source: Annotated[str, typer.Argument(metavar="URL|FILE", help="A warehouse, env:NAME, or an exported history.")],
+    days: Days = None,
+    least_calls: Annotated[int, typer.Option(metavar="N", min=1, help="Leave out queries that ran less often.")] = 1,
+    project: Project = Path(),
+    dialect: Dialect = None,
+    format: Output = Format.text,
+    everything: Everything = False,
+) -> None:
+    """A warehouse's query history."""
+    from datalineage.service.imports import import_history
+
+    _import(lambda own: import_history(own, _address(source), days, least_calls), project, dialect, format, everything)
+
+
+@exports.command("openlineage")
+def export_openlineage(
+    selector: Annotated[list[str] | None, typer.Argument(help="What to export; everything if not given.")] = None,
+    namespace: Annotated[str, typer.Option(metavar="NAME", help="The jobs' namespace.")] = "datalineage",
+    dataset_namespace: Annotated[
+        str | None, typer.Option(metavar="URI", help="The tables' namespace, such as postgres://db:5432.")
+    ] = None,
+    as_runs: Annotated[bool, typer.Option("--as-runs", help="Write run events, for tools that take no other.")] = False,
+    project: Project = Path(),
+    dialect: Dialect = None,
+    target: Target = None,
+    variables: Vars = None,
+    env: Env = None,
+) -> None:
+    """OpenLineage events with column lineage, one to a line."""
+    from datalineage.render.data import to_json_line
+    from datalineage.service.export import openlineage_events
+
+    workspace, chosen = open_workspace(project, dialect, target, variables, env), " ".join(selector or ()) or None
+    events = openlineage_events(
+        workspace, namespace=namespace, dataset_namespace=dataset_namespace, selector=chosen, as_runs=as_runs
+    )
+    for event in events:
+        emit(to_json_line(event))
+
+
+def runs(
+    job: Annotated[str | None, typer.Argument(help="One job or DAG; all if not given.")] = None,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list.")] = 50,
+    tasks: Annotated[bool, typer.Option("--tasks", help="List each task's run too.")] = False,
+    project: Project = Path(),
+    format: Output = Format.text,
+) -> None:
+    """List the recorded runs, newest first."""
+    from datalineage.render import data, records
+    from datalineage.service.imports import runs as run
+
+    found = run(open_workspace(project, None, None, None, None), job, limit, tasks)
+    if format is Format.json:
+        emit(data.listing_json("runs", found))
+    elif found:
+        show(records.run_lines(found))
+    else:
+        tell(f"No runs{f' of {job}' if job else ''} are recorded. They come from `datalineage import` and from @track.")
+
+
+def store(
+    forget: Annotated[str | None, typer.Option(metavar="ORIGIN", help="Delete all that came from there.")] = None,
+    project: Project = Path(),
+    format: Output = Format.text,
+) -> None:
+    """List what has been imported, and from where."""
+    from datalineage.render import data, records
+    from datalineage.service import imports as service
+
+    workspace = open_workspace(project, None, None, None, None)
+    if forget is not None:
+        service.forget(workspace, forget)
+    found = service.origins(workspace)
+    if format is Format.json:
+        emit(data.listing_json("origins", found))
+    elif found:
+        show(records.origin_lines(found))
+    else:
+        tell("The store is empty. `datalineage import` fills it.")
+
+
+def _import(
+    read: Callable[["Workspace"], ImportReport], project: Path, dialect: str | None, format: Format, everything: bool
+) -> None:
+    from datalineage.render import data, records
+
+    report = read(open_workspace(project, dialect, None, None, None))
+    if format is Format.json:
+        emit(data.to_json(report))
+    else:
+        show(records.import_lines(report, width(), everything))
+
+
+def _address(given: str) -> str:
+    """A password on the command line would show in the list of processes."""
+    if not given.startswith("env:"):
+        return given
+    if not (value := os.environ.get(given[4:], "").strip()):
+        raise UsageError(f"the environment variable {given[4:]!r} is not set. Set it to the database's URL.")
+    return value

@@ -1,0 +1,131 @@
+"""Whether a recorded statement is one that the source already has."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from datalineage.engine import plan
+from datalineage.engine.dialects import folded
+from datalineage.engine.traverse import nodes_in
+from datalineage.graph.names import Keys
+from datalineage.graph.nodes import Node
+from datalineage.graph.observed.plans import Piece, names_read, names_written
+from datalineage.graph.observed.spelling import Speller, is_spelling_of
+from datalineage.models.observed import Flow
+from datalineage.sources.protocol import Code
+
+_DBT_COPY = re.compile(r"__dbt_(?:tmp|backup)\w*$")
+_DBT_TEST = re.compile(r"\bdbt_internal_test\b|\bas\s+max_loaded_at\b", re.I)
+
+Shape = tuple[str, ...]
+
+
+class JobCode:
+    """The tables and the column names that one job's source has."""
+
+    def __init__(self, statements: Sequence[plan.Statement], speller: Speller) -> None:
+        self._statements = statements
+        named = (name for own in statements for name in (*names_read(own), *names_written(own)))
+        self._tables = {own.keys for name in set(named) for own in (name, speller.aliased(name))}
+
+    @cached_property
+    def _columns(self) -> set[str]:
+        nodes = nodes_in(tuple(own for own in self._statements if isinstance(own, plan.Write)))
+        names = {folded(part) for own in nodes if isinstance(own, plan.Ref) for part in own.path}
+        return names | {folded(own.key) if isinstance(own, plan.Name) else "*" for own in nodes if _names_some(own)}
+
+    def lacks(self, pieces: Iterable[Piece]) -> frozenset[Keys]:
+        """The tables that they use and it does not name."""
+        names = {name.keys for own in pieces for name in (*names_read(own.statement), *names_written(own.statement))}
+        return frozenset(keys for keys in names if not any(is_spelling_of(own, keys) for own in self._tables))
+
+    def has_columns_of(self, piece: Piece) -> bool:
+        if isinstance(piece.fact, Flow) and "*" in self._columns:
+            return True  # A plan lists the columns that a star stands for.
+        nodes = nodes_in(piece.statement)
+        if not isinstance(piece.fact, Flow) and any(isinstance(own, plan.Star) and not own.of for own in nodes):
+            nodes.append(plan.Ref(("*",), "*", 0, 0))
+        return all(folded(own.path[-1]) in self._columns for own in nodes if isinstance(own, plan.Ref) and not own.soft)
+
+
+def _names_some(node: object) -> bool:
+    return isinstance(node, plan.Name) or (isinstance(node, plan.Star) and node.of is None)
+
+
+class Estate:
+    """All of the source, for statements that are recorded without the job that sent them."""
+
+    def __init__(self, nodes: Iterable[Node], scripts: Sequence[tuple[Code, plan.Script]], speller: Speller) -> None:
+        self._scripts, self._speller = scripts, speller
+        self._temporary = {node.name.lower() for node in nodes if node.internal}
+
+    def is_dbts(self, piece: Piece) -> bool:
+        """dbt builds a model under another name first, and wraps a test in a count."""
+        if written := names_written(piece.statement):
+            return all(_is_dbt_built(self._node(name)) for name in written)
+        read = [self._node(name) for name in names_read(piece.statement)]
+        return bool(read and _DBT_TEST.search(piece.document.text)) and all(n and n.tool == "dbt" for n in read)
+
+    def has_writer(self, piece: Piece) -> bool:
+        """Whether the source writes the same table from the same ones."""
+        written = names_written(piece.statement)
+        if written and all(str(name).lower() in self._temporary for name in written):
+            return True
+        target = self._node(written[0]) if len(written) == 1 else None
+        if target is None or not any(not isinstance(step.statement, plan.Alter) for step in target.steps):
+            return False
+        inputs = {target, *target.parents, *target.possible_parents}
+        reads = [name for name in names_read(piece.statement) if str(name).lower() not in self._temporary]
+        known = [own.relation.keys for own in inputs if own.relation]
+        return all(any(is_spelling_of(keys, name.keys) for keys in known) for name in reads)
+
+    def query_of(self, piece: Piece) -> Shape | None:
+        """The shape of a query that the source has too."""
+        own = piece.statement
+        if not isinstance(own, plan.Write) or own.target:
+            return None
+        tables = frozenset(f"from {folded(name.keys[-1])}" for name in names_read(own))
+        return shape if tables in self._shapes and (shape := _shape(own)) in self._shapes[tables] else None
+
+    @cached_property
+    def _shapes(self) -> dict[frozenset[str], set[Shape]]:
+        """By their tables."""
+        statements = ((code, own) for code, script in self._scripts if not code.asset for own in script.statements)
+        writes = (own for code, own in statements if isinstance(own, plan.Write) and (code.run or not own.target))
+        found: dict[frozenset[str], set[Shape]] = {}
+        for shape in (_shape(part) for write in writes for part in _parts(write)):
+            found.setdefault(frozenset(own for own in shape if own.startswith("from ")), set()).add(shape)
+        return found
+
+    def _node(self, name: plan.TableName) -> Node | None:
+        return self._speller.node(replace(name, keys=(*name.keys[:-1], _DBT_COPY.sub("", name.keys[-1]))))
+
+
+def _is_dbt_built(node: Node | None) -> bool:
+    return node is not None and node.tool == "dbt" and node.kind != "source"
+
+
+def _parts(write: plan.Write) -> Iterator[plan.Write]:
+    """The SQL that starts a DataFrame chain is one of its CTEs."""
+    yield write
+    if isinstance(write.query, plan.With):
+        yield from (replace(write, query=cte.query) for cte in write.query.ctes)
+
+
+def _shape(write: plan.Write) -> Shape:
+    """Its tables, columns, aliases and aggregates in order, which a warehouse's history keeps as they were sent."""
+    found = []
+    for own in nodes_in(write.query):
+        if isinstance(own, plan.Scan):
+            found.append(f"from {folded(write.reads[own.table].keys[-1])}")
+        elif isinstance(own, plan.Ref) and not own.soft:
+            found.append(folded(own.path[-1]))
+        elif isinstance(own, plan.Item) and own.aliased and own.name:
+            found.append(f"as {folded(own.name.key)}")
+        elif isinstance(own, plan.Call) and own.kind == "aggregate":
+            found.append(f"{own.op}()")
+        elif isinstance(own, plan.Star):
+            found.append("*")
+    return tuple(found)

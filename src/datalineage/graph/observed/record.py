@@ -1,0 +1,29 @@
+"""The imported facts that one scan, or both sides of one review, are given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from datalineage.models import Gap
+from datalineage.models.observed import Job, Table
+from datalineage.sources.snapshot import Snapshot
+
+
+@dataclass(slots=True)
+class Record:
+    """A job's runs speak for its code only while that is unchanged in all `snapshots`.
+
+    `settled` are the facts that some source has been seen to speak for. A pull request inherits its base's, or else
+    the warehouse's copy of a view would stand in for the model that the pull request deletes.
+    """
+
+    jobs: Sequence[Job]
+    tables: Sequence[Table]
+    snapshots: Sequence[Snapshot]
+    notes: Sequence[str] = ()
+    problems: Sequence[Gap] = ()
+    settled: set[object] = field(default_factory=set)
+
+    def settles(self, fact: object, by_source: bool) -> bool:
+        if by_source:
+            self.settled.add(fact)
+        return fact in self.settled

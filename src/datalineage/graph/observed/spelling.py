@@ -1,0 +1,91 @@
+"""Give a recorded table name the spelling that the source has for it, so that both are one asset."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from datalineage.engine.dialects import folded
+from datalineage.engine.plan import TableName
+from datalineage.graph.aliases import meaning
+from datalineage.graph.names import Keys, Names, compatible, is_pattern
+from datalineage.graph.nodes import Node
+from datalineage.models.observed import FILE, Name, Table
+from datalineage.sources.locations import file_name
+
+
+def table_of(name: Name, start: int = 0, end: int = 0) -> TableName:
+    if name[0] == FILE:
+        return file_name(name[-1], start, end) or TableName((FILE, name[-1].lower()), name[-1:], start, end)
+    return TableName(tuple(part.lower() for part in name), name, start, end)
+
+
+def is_spelling_of(written: Keys, recorded: Keys) -> bool:
+    """Code may leave qualifiers out, and name a file from wherever it runs."""
+    if FILE not in (written[0], recorded[0]):
+        return not is_pattern(written[-1]) and compatible(written, recorded)
+    parts = re.split(r"\$\{\}|\*", written[-1].removeprefix("./"))
+    anywhere = "" if "://" in parts[0] or parts[0].startswith("/") else "(?:.*/)?"
+    pattern = anywhere + ".*".join(map(re.escape, parts))
+    return written[0] == recorded[0] and len(parts) < 6 and bool(re.fullmatch(pattern, recorded[-1]))
+
+
+class Speller:
+    """`unsure` has each recorded name that may or may not be one of the source's tables, with the ids of those."""
+
+    def __init__(self, nodes: Iterable[Node], aliases: Mapping[str, str], tables: Sequence[Table]) -> None:
+        self.aliased = meaning(aliases)
+        self._names, self._elsewhere, self._files = Names(), Names(), list[Node]()
+        for node in nodes:
+            name = node.relation
+            if name is None or name.function or node.internal:
+                continue
+            if name.keys[0] == FILE:
+                self._files.append(node)
+            # A name that is only read, and only partly given, is left to find the recorded one.
+            elif node.declared or node.steps or (len(name.keys) > 1 and not any(map(is_pattern, name.keys))):
+                self._names.add(name.keys, node)
+            for other in node.declared.elsewhere if node.declared else ():
+                self._elsewhere.add(other.keys, node)
+        listed = {self.aliased(table_of(table.name)).keys for table in tables}
+        self._listed = {keys[-2:] for keys in listed}
+        self._last_names = Counter(keys[-1] for keys in listed)
+        self._databases = {keys[0] for keys in listed if len(keys) == 3}
+        self._found: dict[Keys, Node | None] = {}
+        self.unsure: dict[Keys, list[str]] = {}
+
+    def node(self, name: TableName) -> Node | None:
+        keys = self.aliased(name).keys
+        if keys not in self._found:
+            self._found[keys] = self._file(keys) if keys[0] == FILE else self._table(keys)
+        return self._found[keys]
+
+    def spelled(self, name: TableName, schema: Name = (), created: bool = False) -> TableName:
+        """`schema` is the session's default one, with its database."""
+        if name.function:
+            return name
+        if len(name.keys) == 1 and schema:
+            full = replace(name, keys=table_of(schema).keys + name.keys, parts=schema + name.parts)
+            name = full if created or full.keys[-2:] in self._listed or self.node(full) or not self.node(name) else name
+        node = self.node(name)
+        known = node.relation if node and node.relation else self.aliased(name)
+        return replace(name, keys=known.keys, parts=known.parts)
+
+    def _file(self, keys: Keys) -> Node | None:
+        found = [node for node in self._files if node.relation and is_spelling_of(node.relation.keys, keys)]
+        longest = max((len(node.name) for node in found), default=0)
+        return next((node for node in found if len(node.name) == longest), None)
+
+    def _table(self, keys: Keys) -> Node | None:
+        node, possible = self._names.match(keys)
+        if node := node or self._elsewhere.exactly(keys[-2:]):
+            return node
+        if len(possible) == 1 and keys[-2:] in self._listed and self._last_names[keys[-1]] == 1:
+            return possible[0]  # The source leaves the schema out, and the warehouse has one table of this name.
+        # A project often knows its database only by the name that it has in development.
+        twins = (own for own in self._names.ending_in(keys[-2:]) if len(keys) > 2 and own.relation)
+        possible += [own for own in twins if own.relation and folded(own.relation.keys[0]) not in self._databases]
+        if possible:
+            self.unsure[keys] = [own.id for own in dict.fromkeys(possible)]
+        return None

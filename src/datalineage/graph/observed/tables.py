@@ -1,0 +1,102 @@
+"""Join a warehouse's tables and views to the source's."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from datalineage.engine import plan
+from datalineage.engine.dialects import DIALECTS, Rules, find_dialect
+from datalineage.graph.names import Keys
+from datalineage.graph.nodes import Listed, Node
+from datalineage.graph.observed.plans import Lowerer
+from datalineage.graph.observed.record import Record
+from datalineage.graph.observed.spelling import Speller, table_of
+from datalineage.models import Gap
+from datalineage.models.observed import Table
+from datalineage.models.places import recorded_path
+from datalineage.sources.protocol import Code, Declared
+
+
+class Tables:
+    """`listings` are for the source's own nodes, by name. `folders` are the tables' files, as aliases."""
+
+    def __init__(self, record: Record, speller: Speller, lowerer: Lowerer) -> None:
+        self._record, self._speller, self._lowerer = record, speller, lowerer
+        self.assets: list[Declared] = []
+        self.scripts: list[tuple[Code, plan.Script]] = []
+        self.gaps: list[Gap] = []
+        self.listings: dict[Keys, Listed] = {}
+        self.folders: dict[str, str] = {}
+        groups: dict[Keys, list[Table]] = {}
+        for table in record.tables:
+            name = speller.spelled(table_of(table.name))
+            if table.location:
+                self.folders[table.location] = ".".join(f'"{part}"' for part in name.parts)
+            if table.complete or table.definition:
+                groups.setdefault(name.keys, []).append(table)
+        for tables in groups.values():
+            self._add(tables)
+
+    def _add(self, tables: Sequence[Table]) -> None:
+        # A catalog, which has the definitions, is surer than a run's account of its inputs.
+        table = max(tables, key=lambda own: (bool(own.definition), own.seen.timestamp() if own.seen else 0))
+        name, node = self._speller.spelled(table_of(table.name)), self._speller.node(table_of(table.name))
+        rules = find_dialect(table.dialect) or DIALECTS["spark"]
+        path = recorded_path("warehouse", str(name))
+        databases = sorted({own.name[0] for own in tables if len(own.name) == 3})
+        if len({(own.columns, own.definition and own.definition.text) for own in tables}) > 1 and databases[1:]:
+            reason = f"{name} may be the table in {' or in '.join(databases[:3])}, which differ"
+            self.gaps.append(Gap(path, 1, "name", reason, "Import only the database that the project builds."))
+            return
+        is_built = self._record.settles(("table", table.name), node is not None and _is_built(node))
+        if is_built and not (node and _is_built(node)):
+            return
+        if node is None:
+            self.assets.append(_declared(table, name, rules, path))
+        elif table.complete:
+            self.listings[name.keys] = Listed(table.columns, rules)
+        if table.definition and not is_built:
+            self.scripts += self._view(table, name, path)
+
+    def _view(self, table: Table, name: plan.TableName, path: str) -> Iterator[tuple[Code, plan.Script]]:
+        for piece in self._lowerer.pieces(path, [table.definition] if table.definition else []):
+            own = piece.statement
+            if isinstance(own, plan.Write):
+                own = replace(
+                    own, effect="define", target=name, kind=table.kind, columns=_renamed(table, own, piece.rules)
+                )
+            elif isinstance(own, plan.Unread):
+                own = replace(own, targets=(name,), defines=True)
+            script = plan.Script((own,))
+            yield Code(piece.document, "warehouse", piece.rules, script), script
+
+
+def _is_built(node: Node) -> bool:
+    if node.declared and node.declared.kind != "source":
+        return True
+    return any(step.defines or getattr(step.statement, "defines", False) for step in node.steps)
+
+
+def _declared(table: Table, name: plan.TableName, rules: Rules, path: str) -> Declared:
+    return Declared(
+        id=f"table:{'.'.join(name.keys)}",
+        name=str(name),
+        tool="warehouse",
+        kind=table.kind,
+        path=path,
+        rules=rules,
+        relation=name,
+        listed=table.columns if table.complete else None,
+        description=table.description,
+    )
+
+
+def _renamed(table: Table, write: plan.Write, rules: Rules) -> tuple[plan.Name, ...]:
+    """The names of `create view v (a, b)`, which some warehouses keep apart from the query."""
+    query = write.query
+    while isinstance(query, plan.With | plan.SetOp):
+        query = query.body if isinstance(query, plan.With) else query.branches[0]
+    items = query.items if isinstance(query, plan.Select) else ()
+    if len(items) != len(table.columns) or any(isinstance(own.expr, plan.Star) or own.each for own in items):
+        return ()
+    return tuple(plan.Name(rules.key(column), column) for column, _ in table.columns)

@@ -1,0 +1,54 @@
+"""What the store holds, as a scan needs it."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from datalineage.models import ProjectError
+from datalineage.sources.snapshot import Snapshot, WorkTree
+from datalineage.store.place import FOLDER, Place, locate
+
+if TYPE_CHECKING:
+    from datalineage.graph.observed.record import Record
+
+
+def own_store(tree: WorkTree) -> Place:
+    place = locate(tree.root)
+    if _is_planted(tree, place):
+        raise ProjectError(f"{FOLDER} is committed to git, so its store is not used. Untrack it: git rm -r --cached.")
+    return place
+
+
+def load_record(tree: WorkTree, snapshots: Sequence[Snapshot]) -> "Record | None":
+    """None if nothing is imported, which is found out without loading the store's libraries."""
+    place = locate(tree.root)
+    if not place.stamp():
+        return None
+    from msgspec.structs import replace
+
+    from datalineage.graph.observed.record import Record
+    from datalineage.models.observed import Task
+    from datalineage.store.database import Store
+    from datalineage.store.merge import merged
+
+    if _is_planted(tree, place):
+        return Record((), (), snapshots, [f"The store in {FOLDER} is committed to git, and is not used."])
+    with Store(place) as store:
+        jobs, tables, origins = [job for _, job in store.jobs()], store.tables(), store.origins()
+    users = {job.name: job for job in jobs if job.kind == "queries"}
+    for name, user in users.items():  # One user's queries on two warehouses are no versions of each other.
+        tasks = chain.from_iterable(job.tasks for job in jobs if (job.kind, job.name) == (user.kind, name))
+        users[name] = replace(user, tasks=(Task(statements=tuple(own for task in tasks for own in task.statements)),))
+    ages = [f"{own.name} ({own.imported:%Y-%m-%d})" for own in origins if own.jobs or own.tables]
+    return Record(
+        jobs=[*merged(job for job in jobs if job.kind != "queries"), *users.values()],
+        tables=[table for _, table in tables],
+        snapshots=snapshots,
+        notes=[f"What really ran is as imported from {', '.join(ages)}."] * bool(ages),
+        problems=[gap for own in origins for gap in own.problems],
+    )
+
+
+def _is_planted(tree: WorkTree, place: Place) -> bool:
+    """A store that comes with a pull request could close any gap."""
+    return place.inside and bool(tree.git("ls-files", path=FOLDER))

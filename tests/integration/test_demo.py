@@ -1,0 +1,107 @@
+"""The demo, run as its README says on real PostgreSQL, dbt, Airflow, Spark and pandas, and then with the rename."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from projects import verdicts
+from tools import QUIET, program
+
+from datalineage import LineageClient
+from datalineage.service.demo import run_demo
+
+pytestmark = pytest.mark.integration
+
+RENAME = {"asset": "raw.orders", "column": "customer_id", "to": "user_id"}
+COMMANDS = {
+    "dag:churn_model_training": "airflow dags test churn_model_training",
+    "dag:weekly_cohort_report": "airflow dags test weekly_cohort_report",
+    "job:nightly_user_scoring": "spark-submit --jars /usr/share/java/postgresql.jar jobs/nightly_user_scoring.py",
+    "job:scripts/coupon_report": "python scripts/coupon_report.py",
+    "job:sync_crm": "python scripts/sync_crm.py",
+}
+
+
+class Estate:
+    def __init__(self, root, postgres):
+        self.root, self.postgres, self.report = root, postgres, run_demo(root)
+        _, self.setup, self.imports = re.findall(r"```sh\n(.*?)```", (root / "README.md").read_text(), re.S)
+        self.setup = re.sub(
+            r"PGHOST=.*PGUSER=you", f"PGHOST=127.0.0.1 PGPORT={postgres.port} PGUSER=tester", self.setup
+        )
+        folders = [program(name).parent for name in ("spark", "dbt", "airflow")] + [Path(sys.executable).parent]
+        self.env = os.environ | QUIET | {"PATH": ":".join([*map(str, folders), os.environ["PATH"]])}
+        self.env["PYTHONPATH"] = str(Path(__file__).parents[2] / "src")  # `track` needs no other package.
+
+    def shell(self, script, check=True):
+        exports = "".join(re.findall(r"(?m)^export .*\n", self.setup))
+        # A line that fails before `&&` does not stop a shell by itself.
+        command = ["bash", "-ec", exports + script.replace(" && ", "; ")]
+        done = subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, text=True, timeout=900)
+        assert not (check and done.returncode), done.stdout[-3000:] + done.stderr[-3000:]
+        return done
+
+
+@pytest.fixture(scope="module")
+def estate(tmp_path_factory, postgres):
+    postgres.new_database("shop")
+    estate = Estate(tmp_path_factory.mktemp("demo"), postgres)
+    estate.shell(estate.setup)
+    estate.imported = estate.shell(estate.imports).stdout
+    return estate
+
+
+def test_the_runs_confirm_the_source(estate):
+    assert "CONFIRMED dag:churn_model_training, dag:weekly_cohort_report\n" in estate.imported
+    assert "CONFIRMED job:nightly_user_scoring\n" in estate.imported
+    client = LineageClient(estate.root)
+    assert verdicts(client.get_impact(**RENAME)) == verdicts(estate.report)
+    assert client.scan().gaps == []
+    ran = COMMANDS.keys() - {"job:scripts/coupon_report"}
+    assert {run.job: run.state for run in client.runs()} == dict.fromkeys(ran, "success")
+
+
+def test_our_columns_are_the_ones_that_the_tools_made(estate, tmp_path):
+    ours, theirs = LineageClient(estate.root), LineageClient(tmp_path)
+    theirs.import_warehouse(estate.postgres.url("shop"))
+    tables = [asset for asset in theirs.assets() if asset.kind == "table"]
+    assert len(tables) == 8
+    for table in tables:
+        assert [own.name for own in ours.asset(table.name).columns] == [own.name for own in table.columns]
+
+
+def test_the_records_alone_find_the_breaks_that_they_hold(estate, tmp_path):
+    client = LineageClient(tmp_path)
+    client.import_warehouse(estate.postgres.url("shop"))
+    client.import_airflow(estate.root / ".airflow/airflow.db")
+    client.import_spark(estate.root / ".spark")
+    found = verdicts(client.get_impact(**RENAME))
+    assert found["job:nightly_user_scoring"] == "breaking"
+    assert found["dag:churn_model_training"] == "unknown"  # Airflow keeps no SQL of a Python task.
+    assert verdicts(client.get_impact("fct_orders", column="order_date"))["dag:weekly_cohort_report"] == "breaking"
+    assert {f"{own.asset}.{own.column}" for own in client.column_sources("ml.user_scores", "score")} == {
+        "shop.ml.churn_features.churn_risk",
+        "shop.raw.orders.order_id",
+    }
+
+
+def test_what_we_call_breaking_fails_and_nothing_else_does(estate):
+    coupons = estate.shell(COMMANDS["job:scripts/coupon_report"]).stdout
+    with estate.postgres.connect("shop") as db:
+        revenue = db.execute("select * from analytics.daily_revenue order by 1, 2").fetchall()
+        db.execute("alter table raw.orders rename customer_id to user_id")
+        done = {name: estate.shell(command, check=False) for name, command in COMMANDS.items()}
+        estate.shell("dbt build --project-dir dbt --profiles-dir dbt", check=False)
+        assert db.execute("select * from analytics.daily_revenue order by 1, 2").fetchall() == revenue
+    results = json.loads((estate.root / "dbt/target/run_results.json").read_text())["results"]
+    built = {own["unique_id"].rpartition(".")[2]: own["status"] for own in results if own["unique_id"][0] == "m"}
+    assert built == {"fct_orders": "error", "dim_customers": "skipped", "daily_revenue": "success"}
+
+    failed = {name for name, own in done.items() if own.returncode}
+    assert failed | {"fct_orders"} == {own.name for own in estate.report.with_verdict("breaking")}
+    assert all("customer_id" in done[name].stdout + done[name].stderr for name in failed)
+    assert done["job:scripts/coupon_report"].stdout == coupons

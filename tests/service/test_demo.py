@@ -1,0 +1,39 @@
+import csv
+
+import pytest
+from projects import item, verdicts
+
+from datalineage import LineageClient
+from datalineage.models import ProjectError
+from datalineage.service.demo import run_demo
+
+
+def test_the_rename_breaks_the_three_direct_consumers_and_hits_the_critical_path():
+    report = run_demo(None)
+    broken = {"fct_orders", "dag:churn_model_training", "job:nightly_user_scoring"}
+    below = {"dim_customers", "dag:weekly_cohort_report", "job:sync_crm"}
+    below |= {"ml.churn_features", "ml.user_scores", "reports.cohorts"}
+    safe = {"daily_revenue", "revenue_dashboard", "job:scripts/coupon_report"}
+    groups = {"breaking": broken, "indirect": below, "safe": safe}
+    assert verdicts(report) == {name: verdict for verdict, names in groups.items() for name in names}
+    assert {own.name for own in report.direct_consumers} == broken
+    assert item(report, "job:nightly_user_scoring").impact_type == "BREAKING (join key)"
+    assert report.has_critical_path_impact
+
+
+def test_it_is_written_with_the_same_orders_each_time_and_no_gap(tmp_path):
+    def totals(folder):
+        run_demo(folder)
+        with (folder / "data/orders.csv").open() as file:
+            return [row["order_total"] for row in csv.DictReader(file)]
+
+    first = totals(tmp_path / "a")
+    assert len(first) > 5_000
+    assert first == totals(tmp_path / "b")
+    assert LineageClient(tmp_path / "a").scan().gaps == []
+
+
+def test_it_overwrites_nothing(tmp_path):
+    (tmp_path / "mine.sql").touch()
+    with pytest.raises(ProjectError, match="is not empty"):
+        run_demo(tmp_path)

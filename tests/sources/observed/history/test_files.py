@@ -125,6 +125,11 @@ def test_each_warehouse_s_export_is_known_by_its_columns(read, dialect, header, 
     assert (sql.database, sql.schema) == defaults
 
 
+@pytest.mark.parametrize("time", ["3/14/2025 1:05 PM", "14/03/2025 13:05", "14.03.2025 13:05:00", "2025/03/14 13:05"])
+def test_a_spreadsheet_s_time_is_read_if_it_has_one_meaning(read, time):
+    assert read(f"query,time\nselect a from t,{time}").jobs[0].seen == datetime(2025, 3, 14, 13, 5, tzinfo=UTC)
+
+
 def test_nested_json_gives_bigquery_s_destination_and_errors(read):
     def job(query, dataset, **more):
         target = {"project_id": "p", "dataset_id": dataset, "table_id": "out$20250301"}
@@ -168,6 +173,8 @@ def test_a_kept_address_has_no_secret(read):
         ("query,user\nselect a from t,ann\nselect a, b from t,ann\n", 3, "3 cells where the header has 2"),
         ('user,query\nann,select a from t\nann,"select b\nfrom t where', 3, "cut short"),
         ("query,time\nselect a from t,01/02/2025\n", 2, "only one way"),
+        ("query\nselect a from t\n<insufficient privilege>\nDear Ann\n", 3, "hidden, or is not SQL (2 times)"),
+        ("statement_text,executed_by\nselect a from t,ann\n,ann\n", 3, "statement_text is empty"),
         ("query,calls\nselect a from t,1\nselect b from t,many\n", 3, "whole number"),
         ('{"query": "select b\n{"query": "select a from t"}\n', 1, "not valid JSON"),
         ('{"query": "select a from t"}\n\n{"query": 7}\n{"query": 8}', 3, "is not text (2 times)"),

@@ -35,6 +35,11 @@ duckdb | select columns('^i'), {'k': '§'} from read_csv(['a.csv', 'b.csv'], del
 duckdb | pivot t on status in ('paid') using max(a = '§')
 databricks | select named_struct('a', '§', 'b', '§') from table_changes('raw.orders', 2)
 mysql | select a as 'Total' from t where b = '§'
+snowflake | set src = 'raw.orders'; set who = '§'; select a from identifier($src) where b = $who
+postgres | do $$ begin execute format('update %I set a = 1', 'orders'); end $$
+tsql | declare @s nvarchar(99) = 'select a from t where b = ''§'' '; exec sp_executesql @s, '§', @d = '§'
+tsql | exec ('select a' + ' from t')
+bigquery | select * from external_query('§', 'select "email" from app.users')
 tsql | exec sp_rename 'raw.orders.a', 'b', 'column'
 """)
 
@@ -56,6 +61,7 @@ postgres | select extract($1 from a) + interval $2, date $3 | select extract(epo
 postgres | insert into t values (1, 'a'), (2, null), (3, 'c') | insert into t values (1, '')
 postgres | insert into t values (1), ((select a from u)) | insert into t values (1), ((select a from u))
 bigquery | select "ann", '''ann''' from t # ann | select '', '' from t
+tsql | exec ('select a from t where b = ''' + 'ann') | exec ('select a from t where b =' + unknown_text)
 redshift | unload ('select a, ''ann''') to 's3://t' | unload ('select a, ''''') to 's3://t'
 """),
 )

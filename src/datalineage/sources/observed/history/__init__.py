@@ -6,7 +6,7 @@ from pathlib import Path
 from datalineage.engine import dialects
 from datalineage.models import ProjectError, UsageError
 from datalineage.models.observed import Observations
-from datalineage.sources.observed.history.exports import exported
+from datalineage.sources.observed.history.exports import read_export
 from datalineage.sources.observed.history.records import moment
 from datalineage.sources.observed.history.servers import check_has_history, recorded
 from datalineage.sources.observed.history.tally import Tally
@@ -33,12 +33,11 @@ def read_history(
                 tally.add(record)
     else:
         name, tally = Path(source).name, Tally(source, dialect, since)
-        for record in exported(Path(source).expanduser(), tally):
-            tally.add(record)
+        read_export(Path(source).expanduser(), tally)
     jobs, problems = tally.jobs(least_calls), tally.problems()
     if not jobs:
         cause = f"{problems[0].reason}. {problems[0].remedy}" if problems else ""
         narrowed = "Ask for a longer period or fewer calls." if since or least_calls > 1 else "Check its source."
-        cause = cause or f"it has {tally.rows:,} that succeeded, and none is left that uses a table. {narrowed}"
+        cause = cause or f"of the {tally.rows:,} that succeeded, none is left that uses a table. {narrowed}"
         raise ProjectError(f"no query was read from {tally.place}: {cause}")
     return Observations(origin=f"history:{name}", snapshot=True, jobs=jobs, problems=problems)

@@ -1,19 +1,18 @@
 """The records in an exported history."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from datalineage.models import ProjectError
 from datalineage.sources.observed.history.files import rows_of
-from datalineage.sources.observed.history.records import Layout, Record, UnreadRowError, moment
+from datalineage.sources.observed.history.records import Layout, UnreadRowError, moment
 from datalineage.sources.observed.history.tally import Tally
 
 _EXPORT_AGAIN = "Export the history again."
 _layout = lru_cache(64)(Layout)
 
 
-def exported(path: Path, tally: Tally) -> Iterator[Record]:
+def read_export(path: Path, tally: Tally) -> None:
     """Sets the tally's dialect, if it has none and the columns give it away."""
     for line, row in rows_of(path):
         try:
@@ -36,4 +35,4 @@ def exported(path: Path, tally: Tally) -> Iterator[Record]:
         if written and time is None:
             reason = f"{layout.columns['time'][0]} is not a time that can be read in only one way"
             tally.problem(reason, "Write times as 2025-01-31 12:00:00.", line)
-        yield record._replace(first=time, last=time)
+        tally.add(record._replace(first=time, last=time), line)

@@ -22,6 +22,7 @@ _FILE = re.compile(
 _INTERVAL = re.compile(r"[-+\d\s.:]*(?:[a-z]+[-+\d\s.:]*){0,7}", re.I)
 _JSON_PATH = re.compile(r"(?:(?:lax|strict) )?\$(?:[.\[][^@?=]*)?")
 _RUNS = words("UNLOAD QUERY DBLINK DBLINK_EXEC OPENQUERY EXTERNAL_QUERY CROSSTAB EXEC EXECUTE TO_QUERY")
+_BUILDS = words("EXECUTE PREPARE SP_EXECUTESQL :=")
 _CODE = re.compile(r"[\s(]*(?:select|with|insert|update|delete|merge|create|alter|drop|begin|declare|call)\b", re.I)
 
 
@@ -39,8 +40,9 @@ def is_code(value: str, before: Sequence[str], inside: Sequence[Bracket], is_bod
     last = before[-1] if before else ""
     if is_body and (last in ("AS", "DO", "IMMEDIATE") or (before and before[0] == "DO")):
         return True
-    runs = inside[-1].name in _RUNS or last in ("AS", "DO", "IMMEDIATE", "EXECUTE", "SP_EXECUTESQL")
-    return runs and bool(_CODE.match(value))
+    runs = inside[-1].name in _RUNS or last in ("AS", "DO") or not _BUILDS.isdisjoint(before[-4:])
+    assigns = before[:1] in (["SET"], ["DECLARE"], ["LET"])
+    return (runs or assigns) and bool(_CODE.match(value))
 
 
 def is_needed(value: str, before: Sequence[str], after: Sequence[str], inside: Sequence[Bracket], dialect: str) -> bool:

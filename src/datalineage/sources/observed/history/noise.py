@@ -10,6 +10,11 @@ from datalineage.engine.sql.split import chunks
 from datalineage.sources.observed.history.shapes import Shape
 from datalineage.sources.observed.tables_named import tables_named
 
+_STARTS = words(
+    "SELECT WITH FROM TABLE VALUES ( INSERT UPDATE DELETE MERGE REPLACE UPSERT CREATE ALTER DROP RENAME COPY UNLOAD "
+    "EXPORT BULK PIVOT UNPIVOT SUMMARIZE CACHE APPLY ASSERT CALL EXEC EXECUTE PREPARE DO BEGIN DECLARE LET IF WHILE "
+    "FOR LOAD LOOP REPEAT CASE RETURN PERFORM IMPORT CONVERT EXCHANGE SET USE START"
+)
 _CHATTER = words("EXPLAIN MOVE UNLISTEN ABORT END KILL CANCEL")
 _TRANSACTION = words("BEGIN TRANSACTION TRAN WORK ISOLATION READ NAME DEFERRABLE")
 _SYSTEM_SCHEMAS = "information_schema pg_catalog account_usage organization_usage performance_schema sys"
@@ -21,6 +26,11 @@ _SIGN = re.compile(rf"\b(?:{'|'.join(_SYSTEM_SCHEMAS.split())}|system|__tables\w
 _SYSTEM_FUNCTION = re.compile(
     r"pg_.*|(?:current|inet|txid|has|last)_\w+|system\$\w+|version|now|set_config|setval|nextval|to_regtype|getdate"
 )
+
+
+def is_sql(shape: Shape, dialect: str) -> bool:
+    """Other text has no literals to blank, so all of it could be personal data."""
+    return any(own[0].word in _STARTS for own in chunks(lex(shape.text, dialect), dialect))
 
 
 def is_noise(shape: Shape, dialect: str) -> bool:

@@ -91,8 +91,12 @@ class Layout:
         text = row.get(self.columns["text"][0])
         if not isinstance(text, str | None):
             raise UnreadRowError(f"its {self.columns['text'][0]} is not text")
-        if not text or text.strip() in ("", "NULL", "\\N") or any(errors) or _FAILED.match(self.value(row, "status")):
+        if any(errors) or _FAILED.match(self.value(row, "status")):
             return None
+        if not text or text.strip() in ("", "NULL", "\\N"):
+            if self.dialect == "bigquery":  # It loaded, copied or exported a table.
+                return None
+            raise UnreadRowError(f"its {self.columns['text'][0]} is empty")
         return Record(
             _unescaped(text),
             self.value(row, "user"),
@@ -131,6 +135,13 @@ def _parsed(text: str) -> datetime:
         return datetime.fromtimestamp(seconds, UTC)
     if re.match(r"(?:[A-Za-z]{3}, )?\d\d? [A-Za-z]{3} \d{4} ", text):
         return parsedate_to_datetime(text)
+    if local := re.fullmatch(r"(\d\d?)([./])(\d\d?)\2(\d{4})(?:,? (\d\d?)(:[\d:.]+) ?([AP]M)?)?", text, re.I):
+        day, month = int(local[1]), int(local[3])
+        if local[2] == "/" and day != month and max(day, month) <= 12:
+            raise ValueError(text)
+        day, month = (month, day) if month > 12 else (day, month)
+        hour = int(local[5]) % 12 + 12 * (local[7].upper() == "PM") if local[7] else int(local[5] or 0)
+        text = f"{local[4]}-{month:02}-{day:02} {hour:02}{local[6] or ''}"
     text = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text)
     if zoned := re.fullmatch(r"(.*\d) ([A-Za-z]+(?:/[\w+-]+)+|UTC|GMT|Z)", text):
         return datetime.fromisoformat(zoned[1]).replace(tzinfo=ZoneInfo(zoned[2]) if "/" in zoned[2] else UTC)
@@ -140,8 +151,8 @@ def _parsed(text: str) -> datetime:
 def _count(text: str) -> int:
     if re.fullmatch(r"\d{1,3}(?:[,. '\xa0]\d{3}){1,6}", text):
         return int(re.sub(r"\D", "", text))
-    if whole := re.fullmatch(r"(\d{1,18})(?:[.,]0+)?", text):
-        return int(whole[1])
+    if re.fullmatch(r"\d{1,18}(?:[.,]0+)?|\d(?:[.,]\d+)?[eE]\+?\d\d?", text):
+        return round(float(text.replace(",", ".")))
     raise UnreadRowError("its number of calls is not a whole number")
 
 

@@ -75,7 +75,7 @@ def recorded(warehouse: Warehouse, location: Location, tally: Tally) -> Iterator
     for number, (text, user, database, schema, calls, first, last, *target) in enumerate(warehouse.rows(sql), 1):
         if number > MAX_TEXTS:
             tally.problem(f"only the newest {MAX_TEXTS:,} different texts were read", "Ask for a shorter period.")
-        elif not text or text == "<redacted>":
+        elif not text or text.lower() == "<redacted>":
             tally.problem(f"the text of a query by {user} is hidden", "Read the history as a user who may see it.")
         else:
             times = moment(first), moment(last)

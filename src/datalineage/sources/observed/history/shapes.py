@@ -13,7 +13,7 @@ _STRING = re.compile(r"""[en]?(\$\w*\$|'''(?!')|\"\"\"|['"])(.*)\1""", re.I | re
 # As long as a postcode or an account's number.
 _LONGEST_PLAIN_NUMBER = 4
 _CUT_MARK = re.compile(r"(?:\.\.\.|…|[<\[(]truncated[>\])])+\s*\Z", re.I)
-_UNFINISHED = words(", . = ( SELECT FROM WHERE AND OR JOIN BY AS WHEN THEN UNION")
+_UNFINISHED = words(". = ( SELECT FROM WHERE AND OR JOIN BY AS WHEN THEN UNION")
 _ENDS_POSITIONS = words("LIMIT OFFSET HAVING QUALIFY UNION SELECT WINDOW FETCH ROWS RANGE ;")
 _BEFORE_VALUE = words("( [ , = < > + - * / SELECT WHERE AND OR THEN ELSE WHEN BETWEEN ARRAY IN")
 # pg_stat_statements puts a parameter where only a string can stand: `date $1`.
@@ -24,6 +24,9 @@ _ROW = r"\((?:c|,|t)++\)"
 _ROWS = re.compile(rf"V({_ROW})((?:,{_ROW})*+)")
 _LETTERS = {"IN": "I", "VALUES": "V", "NULL": "t", "TRUE": "t", "FALSE": "t", "DEFAULT": "t"} | {m: m for m in "()[],"}
 _DEEPEST_CODE = 4
+_CLAUSE = re.compile(r"\b(?:from|join|where|set|values|select)\s", re.I)
+_NAME = re.compile(r"[A-Za-z_][\w.$]*")
+_UNKNOWN_TEXT = "unknown_text"
 
 
 class Shape(NamedTuple):
@@ -45,7 +48,8 @@ def shape_of(sql: str, dialect: str, truncated: bool = False, depth: int = 0) ->
         tokens.pop()
     blanker = _Blanker(sql, tokens, dialect, depth)
     blanker.run()
-    unfinished = bool(tokens) and (tokens[-1].word in _UNFINISHED or len(blanker.inside) > 1)
+    last = tokens[-1].word if tokens else ""
+    unfinished = last in _UNFINISHED or (last == "," and dialect != "bigquery") or len(blanker.inside) > 1
     truncated = truncated or unclosed or unfinished or bool(cut and tokens and tokens[-1].end >= len(sql.rstrip()))
     key = blake2b(f"{truncated} {' '.join(filter(None, blanker.keys))}".encode(), digest_size=16).digest()
     return Shape(key, "".join(blanker.texts).strip(), truncated)
@@ -72,6 +76,8 @@ class _Blanker:
         self.inside = [Bracket("")]
         # How deep the GROUP BY or ORDER BY is, in which a number is a column's position.
         self.positions = 0
+        # The SQL that this statement's strings have put together so far.
+        self.built = ""
 
     def run(self) -> None:
         sql, position = self.sql, 0
@@ -79,7 +85,7 @@ class _Blanker:
             if start < position:
                 continue
             space = sql[position:start]
-            if space.strip():
+            if space.strip(" \t\n"):
                 space = "\n" if "\n" in space else " "
             value = self._value(index) if word[0] in "'$-0123456789" else None
             if value:
@@ -94,7 +100,7 @@ class _Blanker:
             self.letters.append("c" if value and key == "?" else _LETTERS.get(word, "x"))
             self.said.append(word)
             if word == ";":
-                self.said, self.inside = [], [Bracket("")]
+                self.said, self.inside, self.built = [], [Bracket("")], ""
             position = end
         self._shorten()
 
@@ -151,17 +157,37 @@ class _Blanker:
         match = _STRING.fullmatch(self.sql, start, end)
         assert match
         quote, value = match.groups()
-        if self.depth < _DEEPEST_CODE and is_code(value, self.said, self.inside, quote[0] == "$"):
-            escaped = f"\\{quote}" if self.dialect in ("bigquery", "spark", "databricks") else quote * 2
-            if len(quote) == 1:
-                value = value.replace(f"\\{quote}", quote).replace(quote * 2, quote).replace("\\n", "\n")
-            inner = shape_of(value, self.dialect, depth=self.depth + 1)
-            text = inner.text + ";" * value.rstrip().endswith(";")
-            return quote + (text.replace(quote, escaped) if len(quote) == 1 else f" {text} ") + quote, inner.key.hex()
+        last = self.said[-1] if self.said else ""
+        continues = self.built and (last in ("|", "+") or self.inside[-1].name in ("FORMAT", "CONCAT"))
+        if is_code(value, self.said, self.inside, quote[0] == "$") or (continues and _CLAUSE.search(value)):
+            self.built += value
+            return self._code(quote, value) if self.depth < _DEEPEST_CODE else (_UNKNOWN_TEXT, _UNKNOWN_TEXT)
+        if continues:
+            # A blank would leave a statement that seems whole. Until a quote opens, a piece is a name and no value.
+            text = match[0] if _NAME.fullmatch(value) and not re.search("'|%L", self.built) else _UNKNOWN_TEXT
+            return text, text
+        if self._names_a_table(value):
+            return match[0], match[0]
         after = [token.word for token in self.tokens[index + 1 : index + 4]]
         if is_needed(value, self.said, after, self.inside, self.dialect):
-            return match[0], "?" if self.said[-1:] == ["INTERVAL"] else match[0]
+            return match[0], "?" if last == "INTERVAL" else match[0]
         return "''", "?"
+
+    def _names_a_table(self, value: str) -> bool:
+        """As in `set src = 'raw.orders'; select * from identifier($src)`."""
+        if self.said[:1] not in (["SET"], ["LET"]) or len(self.said) < 2 or not _NAME.fullmatch(value):
+            return False
+        return bool(re.search(rf"(?i)\b(?:identifier|table)\s*\(\s*[$:]?{re.escape(self.said[1])}\b", self.sql))
+
+    def _code(self, quote: str, code: str) -> tuple[str, str]:
+        escaped = f"\\{quote}" if self.dialect in ("bigquery", "spark", "databricks") else quote * 2
+        if len(quote) == 1:
+            code = code.replace(escaped, quote).replace(f"\\{quote}", quote).replace("\\n", "\n")
+        # In another database, double quotes may be around a name.
+        inner = shape_of(code, "" if self.inside[-1].name == "EXTERNAL_QUERY" else self.dialect, depth=self.depth + 1)
+        text = " " * code[:1].isspace() + inner.text + ";" * code.rstrip().endswith(";")
+        text += " " * (code[-1:].isspace() or (len(quote) > 1 and text.endswith(quote[0])))
+        return quote + (text.replace(quote, escaped) if len(quote) == 1 else text) + quote, inner.key.hex()
 
     def _shorten(self) -> None:
         """A list of values keeps its first, and so does a list of rows."""

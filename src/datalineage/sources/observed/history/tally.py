@@ -7,7 +7,7 @@ from hashlib import blake2b
 from datalineage.models import ProjectError
 from datalineage.models.observed import Job, Sql, Task
 from datalineage.models.places import Gap
-from datalineage.sources.observed.history.noise import is_noise
+from datalineage.sources.observed.history.noise import is_noise, is_sql
 from datalineage.sources.observed.history.records import Record, is_cut
 from datalineage.sources.observed.history.shapes import Shape, shape_of
 from datalineage.sources.observed.secrets import scrubbed
@@ -16,6 +16,7 @@ from datalineage.warehouse.connect import SIGNATURE
 MAX_STATEMENTS = 200_000
 MAX_CHARACTERS = 200_000_000
 _REMEMBERED_TEXTS = 100_000
+_NO_SQL = Shape(b"", "", False)
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
 
 
@@ -41,12 +42,15 @@ class Tally:
     _problems: dict[tuple[str, str], list[int]] = field(default_factory=dict)
     _characters: int = 0
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record, line: int = 1) -> None:
         self.rows += 1
         if self.since and record.last and record.last < self.since:
             return
         shape = self._shape(record)
         if shape is None:
+            return
+        if shape is _NO_SQL:
+            self.problem("a query's text is hidden, or is not SQL", "Read the history as a user who may see it.", line)
             return
         if self.since and not record.last:
             self.problem("it records no time of last use, so older queries are included", "Leave the date out.", 0)
@@ -104,11 +108,17 @@ class Tally:
             whole = f"create or replace table `{record.target}` as\n" * bool(record.target and _is_query(text)) + text
             shape = shape_of(whole, self.dialect, record.truncated or is_cut(text, self.dialect))
             if shape.key not in self._by_key:
-                kept = None if is_noise(shape, self.dialect) else shape._replace(text=scrubbed(shape.text))
-                self._by_key[shape.key] = kept
-                self._characters += len(kept.text) if kept else 0
+                self._by_key[shape.key] = self._kept(shape)
             self._by_text[digest] = self._by_key[shape.key]
         return self._by_text[digest]
+
+    def _kept(self, shape: Shape) -> Shape | None:
+        if is_noise(shape, self.dialect):
+            return None
+        if not is_sql(shape, self.dialect):
+            return _NO_SQL
+        self._characters += len(shape.text)
+        return shape._replace(text=scrubbed(shape.text))
 
 
 def _is_query(text: str) -> bool:

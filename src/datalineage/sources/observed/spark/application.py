@@ -43,6 +43,7 @@ class _Execution:
     locations: dict[str, str]
     counters: set[int]
     inside: list[Reading] = field(default_factory=list)
+    rdds: set[int] = field(default_factory=set)
     rows: int | None = None
     error: str = ""
 
@@ -107,9 +108,7 @@ class _Application:
             case events.ExecutionEnd():
                 self._log.lose("the start of a query is missing")
             case events.JobStart():
-                self._rdds.add(event)
-                if len(self._jobs) < _MOST_OPEN:
-                    self._jobs[event.id] = event.execution
+                self._start_job(event)
             case events.JobEnd():
                 self._end_job(event)
             case events.StreamProgress():
@@ -131,6 +130,9 @@ class _Application:
     def _close(self, number: int) -> None:
         own = self._open.pop(number)
         readings = self._read(own)
+        for reading in readings:
+            if None in reading.rdds and own.rdds:  # Its plan gives no number, but it is among those of its jobs.
+                reading.rdds = {*own.rdds, *reading.rdds} - {None}
         if own.rows is not None and not own.error:
             self._rows = (self._rows or 0) + own.rows
         around = [outer for key, outer in self._open.items() if outer.root == own.root and key < number]
@@ -169,6 +171,15 @@ class _Application:
 
     def _end_batch(self, stream: str, sink: Target | None) -> None:
         self._keep([replace(own, target=own.target or sink) for own in self._batches.pop(stream, [])])
+
+    def _start_job(self, event: events.JobStart) -> None:
+        self._rdds.add(event)
+        if len(self._jobs) < _MOST_OPEN:
+            self._jobs[event.id] = event.execution
+        if event.execution in self._open:
+            self._open[event.execution].rdds |= {
+                rdd.id for stage in event.stages for rdd in stage.rdds if not rdd.parents
+            }
 
     def _end_job(self, event: events.JobEnd) -> None:
         known, execution = event.id in self._jobs, self._jobs.pop(event.id, None)

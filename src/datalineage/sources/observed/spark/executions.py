@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from msgspec.structs import replace as changed
 
@@ -17,7 +18,7 @@ from datalineage.sources.observed.spark.trees import Node, Plans
 # These touch no rows, or leave that to the executions inside them.
 _NO_DATA = re.compile(
     r"(?:Show|Desc|Set|Reset|Use|Add|List|Refresh|Cache|Uncache|ClearCache|Drop|Alter|Analyze|Repair|Truncate|Explain|"
-    r"Comment|RenameColumn|Vacuum|Optimize|SaveAsV1Table|CommandResult|Noop|NoOp|"
+    r"Comment|RenameColumn|Vacuum|Optimize(?!d)|SaveAsV1Table|CommandResult|Noop|NoOp|"
     r"Create(?:Namespace|Database|\w*Function|TempViewUsing|Variable|(?:DataSource)?Table(?:Command)?$))"
 )
 _COPIES = ("AlterTableRenameCommand", "CreateTableLikeCommand")
@@ -43,7 +44,8 @@ def read_execution(plans: Plans, inside: list[Reading], session: Session) -> lis
         if (query := _query(root, target is not None))
     ]
     if target is None:
-        return [*inside, _best(own)]
+        printed = any("toprettystring(" in node.text for node in islice(top.walk(), 3))  # `show()`
+        return [*inside, replace(_best(own), target=Target(None, "discard") if printed else None)]
     if target.kind == "temporary":
         return [*inside, *(replace(reading, target=target) for reading in own[-1:])]
     return _write(target, own, inside)
@@ -62,7 +64,7 @@ def _top(node: Node) -> Node:
 def _query(top: Node, writes: bool) -> Node | None:
     if writes or top.name == "DeserializeToObject":
         below = [own for own in top.inner + top.children if not own.name.startswith("Resolved") or own.children]
-        return below[-1] if below else None
+        return below[-1] if below else None if writes else top
     return top
 
 
@@ -120,15 +122,16 @@ def _write(target: Target, own: list[Reading], inside: list[Reading]) -> list[Re
     queries = [reading for reading in inside if not reading.target and reading.outputs]
     if any(not reading.unnamed for reading in own):
         queries = [reading for reading in queries if tables.issuperset(reading.tables)]
-    work = (writes or queries)[-1:]
+    work = (writes or [reading for reading in queries if reading.relations or reading.rdds] or queries)[-1:]
     rest = [reading for reading in inside if not any(reading is done for done in work)]
     if work and (inner := work[0].target):
         filed = inner.name and target.name and inner.name[0] == FILE != target.name[0]
         location = inner.name[1] if inner.name and filed else inner.location
         target = replace(target, name=_fuller(target, inner), location=target.location or location)
+    for reading in own:
+        _name_outputs(reading, target)
     reading = _best(own + work) if own or work else Reading(doubt="a plan does not show what it writes", unnamed=True)
     reading.target = target
-    _name_outputs(reading, target)
     return [*rest, reading]
 
 

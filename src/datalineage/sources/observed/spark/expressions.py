@@ -18,7 +18,7 @@ _LISTED = re.compile(r"#(\d{1,18})L?(?:, ?|$)")
 _LAST_ID = re.compile(r"(?:#(\d{1,18})L?|\x01(\d+)\x02)$")
 _PHYSICAL_SUBQUERY = re.compile(r"(?:ReusedSubquery )?Subquery (?:scalar-)?(subquery#\d+), \[id=#\d+\]")
 _NO_COLUMN = re.compile(r"(?:\blambda | AS )[^#\x01]{0,200}?#\d+|dynamicpruning#\d+")
-_STRAY = re.compile(r"(\w{1,200})#(\d{1,18})")
+_STRAY = re.compile(r"(?<![#\w])(\w+)#(\d{1,18})")
 _TOKEN = re.compile(r"\x01(\d+)\x02( \[)?|(CASE WHEN | WHEN | THEN | END\b)|(\b\w+\(|FILTER \(|\bif \(|[(\[])|[)\]]")
 _UNCHANGED = re.compile(
     r"(?:(?:empty2null|knownfloatingpointnormalized|normalizenanandzero|knownnotnull|assertnotnull|outer)\()*"
@@ -82,18 +82,17 @@ def strays(masked: str) -> list[tuple[str, int]]:
 
 def _outside_brackets(text: str, separator: str) -> list[str] | None:
     """None if a string has upset the brackets."""
-    parts, start, depth = [], 0, 0
+    parts, start, opened = [], 0, []
     for match in re.finditer(rf"[(\[]|[)\]]|{separator}", text):
         if match[0] in "([":
-            depth += 1
+            opened.append(match[0])
         elif match[0] in ")]":
-            depth -= 1
-            if depth < 0:
+            if not opened or opened.pop() + match[0] not in ("()", "[]"):
                 return None
-        elif not depth:
+        elif not opened:
             parts.append(text[start : match.start()])
             start = match.end()
-    return None if depth else [*parts, text[start:]]
+    return None if opened else [*parts, text[start:]]
 
 
 def split(text: str) -> list[str]:
@@ -118,18 +117,25 @@ def attributes(text: str) -> list[Item]:
 
 def items(masked: str, count: int | None = None) -> list[Item]:
     """The entries of a list such as `a#1, f(b#2) AS c#3`, as far as it is shown."""
-    for parts in (_outside_brackets(masked, ", "), masked.split(", ")):
-        if parts is None:
-            continue
-        found, held = [], []
-        for part in parts if masked else ():
-            held.append(part)
-            if _LAST_ID.search(part[-24:]) and (item := _item(", ".join(held))):
-                found.append(item)
-                held = []
-        if (len(held) == 1 and CUT.fullmatch(held[0])) or (not held and count in (None, len(found))):
-            return found
-    raise UnreadableError
+    # Brackets in strings may balance by chance, so the list is also read with no regard to brackets.
+    ways = (_joined(parts, count) for parts in (_outside_brackets(masked, ", "), masked.split(", ")) if parts)
+    found = [way for way in ways if way is not None] if masked else [[]]
+    if not found or (count is None and found[0] != found[-1]):
+        raise UnreadableError
+    return found[0]
+
+
+def _joined(parts: list[str], count: int | None) -> list[Item] | None:
+    found, held, aliased = [], [], False
+    for part in parts:
+        held.append(part)
+        aliased |= " AS " in part
+        possible = aliased or len(held) == 1 or "\x01" not in part
+        if possible and _LAST_ID.search(part[-24:]) and (item := _item(", ".join(held))):
+            found.append(item)
+            held, aliased = [], False
+    cut = len(held) == 1 and CUT.fullmatch(held[0])
+    return found if cut or (not held and count in (None, len(found))) else None
 
 
 def _item(text: str) -> Item | None:

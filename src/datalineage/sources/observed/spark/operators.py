@@ -71,13 +71,15 @@ def _project(tracer: Tracer, node: Node, inputs: list[Frame]) -> Frame:
     masked = mask(inside(node.fields.get("Output", node.arguments or "[]")), frame.scope)
     if not tracer.reading.analysed:
         return tracer.project(masked, frame, node.counts.get("Output"))
+    above = tracer.parents.get(node)
+    if above and above.name == "View":  # It casts each column to the type that it had when the view was made.
+        masked = re.sub(r"\bcast\((\x01\d+\x02) as [^\x01]*?\) AS ", r"\1 AS ", masked)
     before, listed = frame.columns or [], items(masked)
     # `*`, `withColumn` and a join with USING list every column too, just as code that named them all would.
     kept = {(item.name or frame.scope.get(item.id, Column("")).name).lower() for item in listed}
     kept |= {frame.scope[int(own[1])].name.lower() for item in listed if (own := MASKED.fullmatch(item.expression))}
     starred = CUT.search(masked) or all(frame.scope[number].name.lower() in kept for number in before)
     tracer.project(masked, frame)
-    above = tracer.parents.get(node)
     if above and above.name == "Expand" and "spark_grouping_id#" in above.arguments:  # A rollup's own list.
         return frame
     passed = columns_of(use for item in listed if not item.expression for use in frame.scope[item.id].sources)
@@ -173,10 +175,11 @@ def _deduplicate(tracer: Tracer, node: Node, inputs: list[Frame]) -> Frame:
     return frame
 
 
-@_operator("Aggregate")
-def _logical_aggregate(tracer: Tracer, node: Node, inputs: list[Frame]) -> Frame:
+@_operator("Aggregate AggregateInPandas ArrowAggregatePython")
+def _whole_aggregate(tracer: Tracer, node: Node, inputs: list[Frame]) -> Frame:
     (frame,) = inputs
     *keys, listed = (inside(part) for part in _parts(node, frame) if part.startswith("["))
+    keys = keys if node.name == "Aggregate" else keys[:-1]  # The others list their functions too.
     grouped = tracer.value(", ".join(keys), frame)
     tracer.use(Role.GROUP, grouped)
     key_ids = set(MASKED.findall(", ".join(keys)))
@@ -184,11 +187,11 @@ def _logical_aggregate(tracer: Tracer, node: Node, inputs: list[Frame]) -> Frame
     for number in set(MASKED.findall(listed)) - key_ids:
         column = frame.scope[int(number)]
         frame.scope[int(number)] = Column(column.name, read_as(Role.AGGREGATION, column.sources))
-    return tracer.project(inside(f"[{listed}]"), frame)
+    return tracer.project(listed, frame)
 
 
 @_operator(_AGGREGATES)
-def _physical_aggregate(tracer: Tracer, node: Node, inputs: list[Frame]) -> Frame:
+def _staged_aggregate(tracer: Tracer, node: Node, inputs: list[Frame]) -> Frame:
     """It runs in stages. Each lists the functions of the one before it first, and in the same order."""
     (frame,) = inputs
 

@@ -14,7 +14,7 @@ from datalineage.sources.observed.spark.trees import inline_node
 _MOST_REMEMBERED = 100_000
 # A reader runs these to list files and to learn their columns.
 _READERS = re.compile(r"(?:csv|json|parquet|orc|text|xml|load|table|sql|listLeafFiles\w*) at ")
-_HOLDS_NO_TABLE = re.compile(r"ParallelCollectionRDD|EmptyRDD|Delta Table State")
+_HOLDS_NO_TABLE = re.compile(r"ParallelCollectionRDD|EmptyRDD")
 
 
 class Origins(NamedTuple):
@@ -47,6 +47,8 @@ class Rdds:
             self._origins.clear()
         rdds = sorted((rdd for stage in job.stages for rdd in stage.rdds), key=lambda rdd: rdd.id)
         for rdd in rdds:
+            if rdd.name.startswith("Delta Table State"):
+                self._origins[rdd.id] = Origins()
             # After a checkpoint, its only parent is the copy.
             if rdd.id not in self._origins:
                 self._origins[rdd.id] = self.of(rdd.parents) if rdd.parents else self._leaf(rdd)

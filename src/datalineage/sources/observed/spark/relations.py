@@ -18,6 +18,7 @@ _SCANNED = re.compile(
     rf"(?:\w*Scan (?:JDBC v1 Relation from v2 scan|\w+) |\w*BatchScan |Relation )({_PART}(?:\.{_PART})+)(?= ?\[|\s*$)"
 )
 _V2_RELATION = re.compile(rf"RelationV2\[.*?(?:#\d+L?|fields?)\] ({_PART}(?:\.{_PART})+)", re.S)
+_ICEBERG = re.compile(rf"\s({_DOTTED}) (?:\(branch=[^)]*\) )?\[filters=")
 _V2_FILES = re.compile(r"\b(?:parquet|orc|csv|json|text|avro) ((?:\w+:)?/[^,\[]*)", re.I)
 _LOCATION = re.compile(r"\w*(?:\((\d+) paths\))? ?\[(.*?)(?:\]$|(, .*)|(\.\.\.)$)", re.S)
 _OPTION = r"[\[(, ]{}(?:=| -> )(.*?)(?:, [\w.]+(?:=| -> )|[\])], \w+$)"
@@ -96,9 +97,7 @@ def scanned(node: Node, database: str) -> Relation:
     if jdbc := _JDBC.search(node.arguments if node.name == "LogicalRelation" else node.title):
         return _jdbc(jdbc[1], database)
     name = None
-    if (match := _SCANNED.match(node.title) or _V2_RELATION.match(node.title)) or (
-        match := re.search(rf"({_DOTTED}) (?:\(branch=[^)]*\) )?\[filters=", node.text)
-    ):
+    if match := _SCANNED.match(node.title) or _V2_RELATION.match(node.title) or _ICEBERG.search(node.text):
         name = table_name(match[1])
     elif node.name in ("LogicalRelation", "HiveTableRelation") or "HiveTableRelation" in node.arguments:
         name = next(iter(quoted_names(node.arguments)), None)

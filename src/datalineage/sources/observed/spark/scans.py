@@ -5,17 +5,18 @@ import re
 from datalineage.models import Role
 from datalineage.models.observed import ColumnUse, Name
 from datalineage.sources.observed.spark import relations
-from datalineage.sources.observed.spark.expressions import CUT, Column, Item, UnreadableError, attributes
+from datalineage.sources.observed.spark.expressions import CUT, Column, Item, UnreadableError, attributes, mask, strays
 from datalineage.sources.observed.spark.reading import CUT_LIST, Frame, columns_of, read_as
 from datalineage.sources.observed.spark.relations import Relation
 from datalineage.sources.observed.spark.tracer import Operator, Tracer
 from datalineage.sources.observed.spark.trees import Node
 
 _LIST = re.compile(r"\[((?:(?!\], |, \[|: \[|\] ).)*?(?:#\d+L?|more fields?))\]", re.S)
+_OTHER_WORK = re.compile(r"Pushed(?!Filters|Limit|Offset|Sample)")
 _METADATA = re.compile(
     r"_(?:metadata|file|pos|spec_id|partition|deleted|tmp_metadata\w*|databricks_internal\w*|_delta_internal\w*)"
 )
-_NO_TABLE = re.compile(r"\w*Scan (?:OneRowRelation|Kafka\w+\()|\w*Scan\b.*\n?.*(?:KafkaScan|KafkaV2|RateStream)", re.S)
+_NO_TABLE = re.compile(r"^Scan OneRowRelation|\bKafka(?:Relation\(|SourceProvider\$|V2\[)|\bRateStream")
 
 
 def _listed(tracer: Tracer, node: Node) -> tuple[list[Item], bool]:
@@ -54,7 +55,7 @@ def scan(tracer: Tracer, node: Node, _: list[Frame]) -> Frame:
             raise UnreadableError
     if re.match(r"Scan(?: ExistingRDD|$|\[)", node.title):
         return rdd(tracer, node, [])
-    if _NO_TABLE.match(node.text):
+    if _NO_TABLE.search(node.text):
         return constant(tracer, node, [])
     try:
         listed, cut = _listed(tracer, node)
@@ -81,7 +82,12 @@ def _pushed(tracer: Tracer, node: Node, frame: Frame, table: Name) -> None:
     def uses(text: str) -> frozenset[ColumnUse]:
         return frozenset(ColumnUse(table=table, column=name) for name in relations.pushed_columns(text))
 
-    tracer.steer(Role.FILTER, node.fields.get("PartitionFilters", ""), frame)
+    pruning = node.fields.get("PartitionFilters", "")
+    # DataSource V2 leaves partition columns out of its output.
+    if node.number:
+        tracer.enter_subqueries(node, [frame])
+    others = [Item(number, name) for name, number in strays(mask(pruning, frame.scope)) if name != "subquery"]
+    tracer.steer(Role.FILTER, pruning, Frame(scope=_frame(others, False, table).scope | frame.scope))
     if "HiveTableRelation [" in node.arguments:
         if CUT.search(pruning := node.arguments.rpartition("]], ")[2] if "]], " in node.arguments else ""):
             tracer.reading.doubted(CUT_LIST)
@@ -93,8 +99,7 @@ def _pushed(tracer: Tracer, node: Node, frame: Frame, table: Name) -> None:
         if (filters is None and "JDBC" not in node.title) or "..." in (filters or ""):
             tracer.reading.doubted("a plan does not show what its data source filters on")
         tracer.use(Role.FILTER, uses(filters or ""))
-    others = [text for key, text in node.fields.items() if re.match(r"Pushed(?!Filters|Limit|Offset|Sample)", key)]
-    done = uses(" ".join(others))
+    done = uses(" ".join(text for key, text in node.fields.items() if _OTHER_WORK.match(key)))
     tracer.use(Role.CONDITIONAL, done)
     if any(text != "[]" for key, text in node.fields.items() if re.match(r"Pushed(?:Agg|Group|Join)", key)):
         tracer.reading.doubted("a plan leaves an aggregate or a join to its data source")
@@ -144,12 +149,13 @@ def rdd(tracer: Tracer, node: Node, _: list[Frame]) -> Frame:
     return constant(tracer, node, [])
 
 
-def _renamed(tracer: Tracer, node: Node, held: Frame | None) -> Frame:
-    if held is None:
-        raise UnreadableError
+def _renamed(tracer: Tracer, node: Node, held: Frame) -> Frame:
     listed, cut = _listed(tracer, node)
     if len(listed) != len(held.listed()) and not cut:
-        raise UnreadableError
+        tracer.reading.doubted(CUT_LIST)
+        return Frame(None, loose=read_as(Role.TRANSFORMATION, held.everything()))
+    if cut:
+        tracer.reading.doubted(CUT_LIST)
     scope = {item.id: Column(item.name, own.sources) for item, own in zip(listed, held.listed(), strict=False)}
     return Frame([item.id for item in listed], scope, held.loose, (None,) if cut else (), held.partial)
 

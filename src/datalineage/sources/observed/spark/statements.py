@@ -15,7 +15,8 @@ from datalineage.sources.observed.spark.rdds import Rdds
 from datalineage.sources.observed.spark.reading import Reading, ordered
 from datalineage.sources.observed.spark.relations import Relation, path_name
 
-MOST_STATEMENTS = 5_000
+# Statements and their columns, together.
+MOST_FACTS = 200_000
 _LONGEST_PARSED_QUERY = 4_000
 _DECLARE = "Declare what the job reads and writes with @track, or add its source to the project."
 
@@ -30,14 +31,16 @@ class Statements:
         self.tables: dict[Name, Table] = {}
         self.reads: dict[Name, None] = {}
         self.writes: dict[Name, None] = {}
-        self.complete = True
+        self.complete, self._facts = True, 0
 
     def all(self) -> tuple[Statement, ...]:
         return tuple(replace(statement, seen=seen) for statement, seen in self._seen.items())
 
     def keep(self, statement: Statement, seen: datetime | None) -> None:
-        if len(self._seen) >= MOST_STATEMENTS and statement not in self._seen:
-            reason = f"it ran more than {MOST_STATEMENTS:,} different queries"
+        if statement not in self._seen:
+            self._facts += _size(statement)
+        if self._facts > MOST_FACTS:
+            reason = f"its queries have more than {MOST_FACTS:,} columns between them"
             statement = Blind(reason=reason, remedy="Split it into several applications.", anything=True)
         self._seen[statement] = seen
         if isinstance(statement, Blind) and statement.anything:
@@ -46,7 +49,7 @@ class Statements:
     def add(self, reading: Reading, seen: datetime | None, failed: bool) -> None:
         for statement in self._statements(reading):
             self.keep(statement, seen)
-        if len(self._seen) > MOST_STATEMENTS:
+        if self._facts > MOST_FACTS:
             return
         target, temporary = reading.target, reading.target and reading.target.kind == "temporary"
         self.complete &= not reading.hollow and not any(own.others for own in reading.relations)
@@ -120,6 +123,12 @@ class Statements:
                 yield (self._database, *name.parts) if self._database and len(name.parts) < 3 else name.parts
 
 
+def _size(statement: Statement) -> int:
+    if isinstance(statement, Flow):
+        return 1 + len(statement.uses) + sum(len(output.sources) or 1 for output in statement.outputs)
+    return 1 + (len(statement.tables) if isinstance(statement, Blind) else len(statement.text) // 100)
+
+
 def _mentions(columns: set[tuple[Name, str]]) -> set[ColumnUse]:
     return {ColumnUse(table=table, column=column, role=Role.MENTION) for table, column in columns}
 
@@ -127,7 +136,7 @@ def _mentions(columns: set[tuple[Name, str]]) -> set[ColumnUse]:
 def _flow(reading: Reading, target: Name | None) -> Flow:
     shown = reading.shown()
     shows: Literal["names", "results", "some"] = "results"
-    if reading.doubt or reading.hollow:
+    if reading.doubt or reading.hollow or reading.unnamed:
         shows = "some"
     elif reading.analysed and reading.passed <= shown | reading.named:
         shows = "names"

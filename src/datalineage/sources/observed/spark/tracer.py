@@ -88,7 +88,7 @@ class Tracer:
     def _apply(self, node: Node, inputs: list[Frame]) -> Frame:
         try:
             if inputs:
-                self._enter_subqueries(node, inputs)
+                self.enter_subqueries(node, inputs)
             if len(inputs) == 1 and "Input" in node.counts:
                 self.expect(inputs[0], node, "Input")
             operator = self._operators.get(node.name) or self._operators.get(_family(node, inputs))
@@ -114,7 +114,7 @@ class Tracer:
             self.use(Role.CONDITIONAL, frame.loose)
         return frame
 
-    def _enter_subqueries(self, node: Node, inputs: list[Frame]) -> None:
+    def enter_subqueries(self, node: Node, inputs: list[Frame]) -> None:
         """Each comes into scope as a column. Analysed ones are printed in the order in which the node names them."""
         found = _SUBQUERY.findall(node.text) if "#" in node.text else []
         outer = self._outer
@@ -165,8 +165,10 @@ class Tracer:
             else:
                 sources |= read_as(reference.role, own)
         for name, number in expressions.strays(masked):
-            column = frame.scope.get(number)
-            own = self.missing(frame, name) | (column.sources if column else frozenset())
+            # Spark 4 prints the operands of BETWEEN with the ids that they had before a table was read twice.
+            alike = {column.sources for column in frame.listed() if column.name.lower() == name.lower()}
+            own = alike.pop() if len(alike) == 1 and not frame.open else self.missing(frame, name).union(*alike)
+            own |= frame.scope.get(number, Column("")).sources
             self.reading.named |= columns_of(own - frame.loose)
             sources |= read_as(Role.TRANSFORMATION, own)
         if CUT.search(masked) and CUT.search(_LONG_SET.sub("", masked)):

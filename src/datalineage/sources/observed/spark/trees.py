@@ -5,17 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _PART = re.compile(r"^== (Parsed Logical|Analyzed Logical|Optimized Logical|Physical) Plan ==\n", re.M)
 _SECTION = re.compile(r"^(?:Subquery:\d+ Hosting operator id = (.*)|Subplan:\d+|=====.*=====)\n", re.M)
 _BLOCK = re.compile(r"\n\n\((\d+)\) ")
 _BRANCH = re.compile(r"[ :]*[+:]- ")
-_STAGE = re.compile(r"^[!']?(?:\*(?:\(\d+\))? )?")
-_NUMBER = re.compile(r" \((\d+|unknown)\)(?:, Statistics\(.*)?$")
+_STAGE = re.compile(r"^[!']?(?:\*(?:\(\d+\))? ?)?")
+_NUMBER = re.compile(r" \((\d+|unknown)\)(?:, Statistics\(.*| \(\w+=.*\))?$")
 _NAME = re.compile(r"(?:Execute )?(\w*)")
-_FIELD = re.compile(r"\n([A-Z][A-Za-z]*(?: [A-Za-z]+){0,2}) ?(?:\[(\d+)\])?: ")
+_FIELD = re.compile(r"\n([A-Z][A-Za-z]*(?: [A-Za-z]+){0,2}) ?(?:\[(\d{1,9})\])?: ")
 _INLINE_FIELD = re.compile(r"[ ,](Location|[A-Z]\w+Filters|Pushed\w+|ReadSchema|Format|Batched): ")
 _HEADING = re.compile(r"== \w+ Plan ==")
+_LEAF = re.compile(r"Scan$|InMemoryRelation|ReusedExchange")
+
+
+class _Place(NamedTuple):
+    """Where a node's name starts, and whether it is its parent's last child."""
+
+    column: int
+    last: bool
 
 
 @dataclass(eq=False)
@@ -91,8 +100,8 @@ def _inline(text: str) -> Node | None:
             lines[-1].append(line)
     placed = []
     for parts in lines:
-        column, title = _placed("\n".join(parts))
-        placed.append((column, inline_node(title)))
+        place, title = _placed("\n".join(parts))
+        placed.append((place, inline_node(title)))
     return _tree(placed)
 
 
@@ -114,7 +123,7 @@ def _outlined(text: str, numbered: dict[str, Node]) -> Node | None:
     for line in outline.strip("\n").split("\n"):
         held.append(line)  # A JDBC query keeps its line breaks.
         if (end := _NUMBER.search(line)) or _HEADING.search(line):
-            column, title = _placed("\n".join([*held[:-1], line[: end.start()] if end else line]))
+            place, title = _placed("\n".join([*held[:-1], line[: end.start()] if end else line]))
             node, held = Node(title.strip(), end[1] if end else ""), []
             own = [block for block in blocks.get(node.number, ()) if block.startswith(node.title.partition(" ")[0])]
             if len(set(own)) == 1:
@@ -122,9 +131,9 @@ def _outlined(text: str, numbered: dict[str, Node]) -> Node | None:
                 numbered[node.number] = node
             elif not own and (earlier := numbered.get(node.number)) and earlier.title == node.title:
                 node.fields, node.counts = earlier.fields, earlier.counts
-            else:
+            elif end:
                 node.fields["Missing"] = ""
-            placed.append((column, node))
+            placed.append((place, node))
     return _tree(placed)
 
 
@@ -144,24 +153,39 @@ def _fill(node: Node, block: str) -> None:
         node.fields["Output"] = output + "]"
 
 
-def _placed(line: str) -> tuple[int, str]:
+def _placed(line: str) -> tuple[_Place, str]:
     branch = _BRANCH.match(line)
     column = branch.end() if branch else len(line) - len(line.lstrip(" :"))
-    return column, _STAGE.sub("", line[column:])
+    return _Place(column, not branch or branch[0].endswith("+- ")), _STAGE.sub("", line[column:])
 
 
-def _tree(placed: list[tuple[int, Node]]) -> Node | None:
-    """A child stands three columns to the right of its parent, and an inner plan six."""
+def _tree(placed: list[tuple[_Place, Node]]) -> Node | None:
+    """A child stands three columns to the right of its parent, and an inner plan six.
+
+    An adaptive plan that has run has two forms under headings, which lose their indentation when it is nested.
+    """
     path: list[tuple[int, Node]] = []
-    for column, node in placed:
+    closed: set[tuple[Node, int]] = set()
+    for place, node in placed:
         if _HEADING.match(node.title):
-            node.name, column = "Heading", column - 1  # Its plan starts right below it.
-        while len(path) > 1 and path[-1][0] >= column:
-            path.pop()
-        if path:
+            node.name = "Heading"
+        while path:
             above, parent = path[-1]
-            (parent.inner if column - above > 3 else parent.children).append(node)
-        path.append((column, node))
+            if node.name == "Heading":
+                step, fits = 3, parent.name == "AdaptiveSparkPlan" and len(parent.children) < 2
+            elif parent.name == "Heading":
+                step, fits = 3, not parent.children
+            else:
+                step = place.column - above
+                fits = (parent, step) not in closed and (step == 6 or (step == 3 and not _LEAF.search(parent.name)))
+            if fits:
+                (parent.children if step == 3 else parent.inner).append(node)
+                closed.update([(parent, 6)] if step == 3 else (), [(parent, step)] if place.last else ())
+                break
+            path.pop()
+        if not path and node is not placed[0][1]:
+            return None
+        path.append((place.column, node))
     return placed[0][1] if placed else None
 
 

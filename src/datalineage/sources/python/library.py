@@ -18,6 +18,7 @@ from datalineage.sources.python.evaluator.functions import Unmapped
 from datalineage.sources.python.evaluator.objects import Class, Function, Instance
 from datalineage.sources.python.evaluator.options import Commands, setting
 from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, is_known, leaves
+from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.functions import frame_call, learned
 from datalineage.sources.python.frames.spark import Udf
 from datalineage.sources.python.frames.spark_io import Reader, Session
@@ -40,6 +41,7 @@ _DATABASE = re.compile(
 )
 # Decorators, on an object that we do not know, by which a framework gets to call a function.
 _REGISTERS = words("route get post put patch delete api_route http cloud_event task function_name scheduled_job")
+_SAVES = words("to_sql saveAsTable insertInto")
 _RUNS_SQL = words("execute executemany executescript get_records get_first get_pandas_df copy_expert")
 
 
@@ -127,6 +129,9 @@ class Library:
             return connection.method(machine, name, call)
         if isinstance(owner, Unknown) and owner.stand_in and name.startswith("fetch"):
             return owner.stand_in.method(machine, name, call)
+        if name in _SAVES and (table := call.get(0, "name", "tableName")) is not None:  # a frame that we lost
+            storage.load(machine, table, None, owner, schema=call.get(2, "schema") if name == "to_sql" else None)
+            return None
         given = [own for own in leaves(call.values()) if looks_like_sql(own, surely=True)]
         if given and not _TEXTUAL.fullmatch(name) and not _TEXTUAL.fullmatch(owner.label):
             machine.escape([own for own in call.values() if own is not given[0]], f"{name}()")

@@ -74,6 +74,7 @@ class Outcome(Struct, array_like=True, eq=False):
     entered: list[str]
     idle: list[tuple[str, str]]
     sites: list[tuple[Site, bool]]
+    wrappers: list[Site]
     defaults: list[tuple[str, Site]]
     steering: set[str]
     sheets: list[tuple[str, list[tuple[str, list[int], int]]]]
@@ -145,6 +146,7 @@ def outcome_of(recorder: Recorder, files: Files, entered: Sequence[str], idle: S
         list(entered),
         list(idle),
         list(recorder.sites.items()),
+        sorted(recorder.wrappers),
         list(recorder.defaults),
         recorder.main.run.steering,
         pieces,

@@ -109,6 +109,8 @@ class Recorder:
         self.views: dict[str, Frame] = {}
         self.numbers = count()
         self.sites: dict[tuple[str, int], bool] = {}
+        # Calls that only have the name of such a call, and lead to the project's own code.
+        self.wrappers: set[tuple[str, int]] = set()
         self.defaults: dict[tuple[str, tuple[str, int]], None] = {}
         self.speculating = self.uncalled = False
         self.results: list[plan.Query] = []
@@ -263,7 +265,7 @@ class Recorder:
         reads = tuple(name for name in found.reads if len(name.keys) > 1 and f"from {name} import" not in searched)
         found = replace(found, reads=reads, defines=False, temporary=False)
         self.task.statements.append((sheet.close(), DIALECTS["ansi"], found))
-        self.steer(searched.split())
+        self.steer(searched.split() or None)
 
     def note(self, place: Place, reason: str, remedy: str, searched: str = "") -> None:
         """A gap for a value that is set at run time. It touches no more than the tables that are `searched`."""
@@ -307,9 +309,14 @@ def _opened(query: plan.Query) -> plan.Query:
         return query
 
     def opened(item: plan.Item) -> plan.Item:
-        if item.name is None or "${" not in item.name.text:
+        name = (
+            item.expr
+            if isinstance(item.expr, plan.Dynamic) and not item.aliased and not item.expr.reason
+            else item.name
+        )
+        if name is None or "${" not in name.text:
             return item
-        return plan.Item(plan.Star(item.name.start, item.name.end, of=plan.Call("named", (item.expr,))))
+        return plan.Item(plan.Star(name.start, name.end, of=plan.Call("named", (item.expr,))))
 
     return replace(query, items=tuple(map(opened, query.items)))
 

@@ -108,7 +108,8 @@ def _assumptions(outcomes: Sequence[Outcome], written: Sequence[Site]) -> Iterab
     reached: dict[Site, bool] = {}
     for site, resolved in (own for outcome in outcomes for own in outcome.sites):
         reached[site] = reached.get(site, True) and resolved
-    if total := len(reached.keys() | written):
+    wrappers = {own for outcome in outcomes for own in outcome.wrappers}
+    if total := len(reached.keys() | set(written) - wrappers):
         yield (
             f"Python is read and never run: {sum(reached.values())} of its {total} calls that name SQL or a table "
             f"are resolved, and {total - len(reached)} were not reached."

@@ -18,7 +18,7 @@ from datalineage.sources.locations import file_name
 from datalineage.sources.lower import lower_all
 from datalineage.sources.protocol import Findings, Project
 from datalineage.sources.python.evaluator.strings import as_text
-from datalineage.sources.python.evaluator.values import HOLE, Default, is_outside, options, text
+from datalineage.sources.python.evaluator.values import CALLER, HOLE, Default, is_outside, options, text
 from datalineage.sources.python.recorder import BY_HAND, Frame
 from datalineage.sources.python.sheet import Sheet, nodes_in, rewritten, shifted
 from datalineage.store.cache import PlanCache
@@ -180,6 +180,7 @@ def _is_left_to_caller(machine: Machine, source: str, is_unbounded: bool) -> boo
         return False
     recorder.site(machine.place, False)
     if not recorder.speculating:
+        recorder.task.run.steering -= {origin for _, origin in HOLE.findall(source) if CALLER in origin}
         reason = "its SQL or table comes from a caller that is not in the repository"
         recorder.note(machine.place, reason, "Scan its callers with it, or import what it ran.")
     return True
@@ -203,7 +204,9 @@ def _overrides(machine: Machine, source: str, statements: list[plan.Statement]) 
         for default in defaults:
             _note_table(machine, default, names)
             given = set(re.findall(r"\w+", re.sub("'[^']*'", "", default.value.lower())))
-            is_code = default.value in re.sub("'[^']*'", "", source) and not looks_like_sql(default.value)
+            is_code = given <= set(re.findall(r"\w+", re.sub("'[^']*'", "", source.lower()))) and not looks_like_sql(
+                default.value
+            )
             if is_code and given & columns and not given & {key.lower() for name in names for key in name.keys}:
                 reason = f"its columns come from {default.name}, of which only the default is known"
                 reads = tuple(name for name in write.reads if not name.function)

@@ -31,14 +31,14 @@ _MAY_TOUCH_DATA = re.compile(
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]+(\([^)]*|.*)|import[ \t]+([\w.]+))")
 
 # The calls that take SQL or a table, by their names alone.
-_SITES = words(
+SITES = words(
     "execute executemany executescript exec_driver_sql execute_string execute_values execute_batch copy_expert "
     "copy_from query query_and_wait sql table read_sql read_sql_query read_sql_table read_gbq read_postgis "
     "read_database read_database_uri to_sql to_gbq to_postgis write_database write_pandas saveAsTable save_as_table "
     "insertInto writeTo toTable forName get_records get_first get_pandas_df get_df insert_rows bulk_load "
     "load_table_from_dataframe load_table_from_uri load_table_from_file load_table_from_json"
 )
-_MAY_HAVE_SITES = re.compile(rf"\b(?:{'|'.join(sorted(_SITES))})\(|\bsql\s*=")
+_MAY_HAVE_SITES = re.compile(rf"\b(?:{'|'.join(sorted(SITES))})\(|\bsql\s*=")
 
 
 class Survey(Struct, array_like=True):
@@ -91,8 +91,8 @@ def _imports(files: Files, source: Source) -> Iterator[str]:
 def _sites(source: Source) -> Iterator[Site]:
     for node in (own for statement in source.body for own in ast.walk(statement) if isinstance(own, ast.Call)):
         name = getattr(node.func, "attr", getattr(node.func, "id", ""))
-        given = [*node.args, *(own.value for own in node.keywords)]
+        given = [*node.args, *(own.value for own in node.keywords if own.arg != "context")]
         # An operator's own `execute(context)` runs no SQL, and nor does the bare `execute()` of Google's clients.
-        runs = name in _SITES and given and getattr(given[0], "id", "") != "context"
+        runs = name in SITES and given and all(getattr(own, "id", "") != "context" for own in given)
         if runs or (name.endswith(("Operator", "Sensor")) and any(own.arg == "sql" for own in node.keywords)):
             yield source.document.path, source.place(node.func.end_lineno or 1, 1).line

@@ -14,6 +14,7 @@ from datalineage.sources.python.evaluator.values import (
     OneOf,
     Unknown,
     World,
+    assumed,
     describe,
     is_known,
     leaves,
@@ -166,8 +167,15 @@ def update(machine: Machine, target: dict[Any, Any], other: Any) -> None:
         like(machine, other, target)
     else:
         machine.show(other)
+        _may_be_overridden(machine, target, other)
         machine.loosen(target)[Unknown("key", other)] = Unknown(getattr(other, "label", "value"), other)
     sized(target)
+
+
+def _may_be_overridden(machine: Machine, target: dict[Any, Any], other: Any) -> None:
+    for key, own in target.items() if isinstance(other, Unknown) else ():
+        if isinstance(own, str) and is_plain(own):
+            target[key] = assumed(machine, key, own)
 
 
 def _of_dict(machine: Machine, own: dict[Any, Any], name: str, call: Call) -> Any:
@@ -182,6 +190,7 @@ def _of_dict(machine: Machine, own: dict[Any, Any], name: str, call: Call) -> An
         added: dict[Any, Any] = {}
         for other in (*call.args, call.kwargs):
             update(machine, added, other)
+            _may_be_overridden(machine, own, other)
         for entry in added.items():
             set_item(machine, own, *entry)
         return None
@@ -206,6 +215,8 @@ def _of_list(machine: Machine, own: list[Any], name: str, call: Call) -> Any:
     first = call.get(0)
     if name == "copy":
         return like(machine, own, list(own))
+    if name == "index" and is_exact(machine, own) and all(map(is_plain, [first, *own])) and first in own:
+        return own.index(first)
     if name in ("union", "difference", "intersection"):
         others, exact = machine.items(first)
         if name == "union" or not exact or not all(map(is_plain, [*own, *others])):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from datalineage.sources.python.evaluator.choices import versions
@@ -12,7 +13,6 @@ from datalineage.sources.python.evaluator.containers import Open, is_exact, key_
 from datalineage.sources.python.evaluator.functions import Definition, Function, Future, Lazy, Scope
 from datalineage.sources.python.evaluator.objects import Instance, Super
 from datalineage.sources.python.evaluator.operators import operate, truth
-from datalineage.sources.python.evaluator.options import assumed
 from datalineage.sources.python.evaluator.strings import concatenated
 from datalineage.sources.python.evaluator.values import (
     OUTSIDE,
@@ -22,6 +22,7 @@ from datalineage.sources.python.evaluator.values import (
     OneOf,
     Place,
     Unknown,
+    assumed,
     options,
     text,
     unless_secret,
@@ -169,13 +170,26 @@ def assign(machine: Machine, scope: Scope, target: ast.expr, value: Any) -> None
         case ast.Attribute():
             for owner in options(evaluate(machine, scope, target.value)):
                 if isinstance(owner, Model):
-                    owner.set_attribute(machine, target.attr, unless_secret(target.attr, value))
+                    with _after_return(machine, scope, target, owner):
+                        owner.set_attribute(machine, target.attr, unless_secret(target.attr, value))
         case ast.Subscript():
             owner, key = evaluate(machine, scope, target.value), evaluate(machine, scope, target.slice)
-            machine.set_item(owner, key, value)
+            with _after_return(machine, scope, target, owner):
+                machine.set_item(owner, key, value)
         case ast.Tuple() | ast.List():
             for inner, part in zip(target.elts, _unpacked(machine, target.elts, value), strict=True):
                 assign(machine, scope, inner.value if isinstance(inner, ast.Starred) else inner, part)
+
+
+def _after_return(machine: Machine, scope: Scope, target: ast.expr, owner: Any) -> AbstractContextManager[None]:
+    """If the function may have returned by now, what is not its own may never be changed."""
+    if not scope.returns or not scope.function or not isinstance(owner, dict | list | Instance):
+        return nullcontext()
+    while isinstance(target, ast.Attribute | ast.Subscript):
+        target = target.value
+    root = getattr(target, "id", "")
+    is_local = root in scope.names and all(own.arg != root for own in scope.function.node.args.args)
+    return nullcontext() if is_local else machine.undecided("returned")
 
 
 def _unpacked(machine: Machine, targets: list[ast.expr], value: Any) -> list[Any]:
@@ -247,9 +261,10 @@ def _call(machine: Machine, scope: Scope, node: ast.Call) -> Any:
 
 
 def _logical(machine: Machine, scope: Scope, node: ast.BoolOp) -> Any:
-    stops_at, maybe = isinstance(node.op, ast.Or), []
+    stops_at, maybe = isinstance(node.op, ast.Or), list[Any]()
     for number, child in enumerate(node.values, 1):
-        value = evaluate(machine, scope, child)
+        with machine.undecided(maybe) if maybe else nullcontext():
+            value = evaluate(machine, scope, child)
         decision = truth(machine, value) if number < len(node.values) else stops_at
         if decision is not (not stops_at):
             maybe.append(value)

@@ -43,6 +43,8 @@ class Scope:
     # How many undecided conditions it was entered under, and whether what it yields is exactly `yields`.
     doubt: int = 0
     is_exact: bool = True
+    # The names as they stood at each `break` and `continue` of the innermost loop.
+    exits: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     on_yield: Callable[[Any], None] | None = None
 
     def chain(self) -> Iterator[Scope]:

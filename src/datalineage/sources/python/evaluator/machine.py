@@ -41,6 +41,7 @@ from datalineage.sources.python.evaluator.values import (
 )
 from datalineage.sources.python.files import Files, Source
 from datalineage.sources.python.recorder import Recorder
+from datalineage.sources.python.survey import SITES
 
 if TYPE_CHECKING:
     from datalineage.sources.python.library import Library
@@ -286,6 +287,8 @@ class Machine:
         own_call = Call(call.args[1:], call.kwargs) if function.owner and function.kind != "staticmethod" else call
         self.entered.add(node)
         self.entered_keys.add(function.key)
+        if function.label in SITES:
+            self.recorder.wrappers.add((self.place.document.path, self.place.line))
         self.recorder.task.run.files.add(function.scope.source.document.path)
         if (result := self.library.taught(self, dotted, own_call)) is not NotImplemented:
             return result

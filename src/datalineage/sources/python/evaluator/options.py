@@ -13,10 +13,10 @@ from datalineage.sources.python.evaluator.values import (
     MAX_OPTIONS,
     OUTSIDE,
     Call,
-    Default,
     Handler,
     Model,
     Unknown,
+    assumed,
     is_known,
     text,
     unless_secret,
@@ -37,13 +37,6 @@ def setting(machine: Machine, name: Any, default: Any = None) -> Any:
     if isinstance(default, dict) and default:
         return machine.loosen(default)
     return Unknown(name if isinstance(name, str) else "setting", OUTSIDE, name, default)
-
-
-def assumed(machine: Machine, name: Any, default: str) -> str:
-    result = text(default, default, machine.place, assumed=True)
-    if is_known(name):
-        result.defaults += (Default(str(name), str(default), machine.place),)
-    return result
 
 
 def _variable(machine: Machine, call: Call) -> Any:

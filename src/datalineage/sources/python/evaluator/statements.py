@@ -13,7 +13,7 @@ from datalineage.sources.python.evaluator.functions import Function, Lazy, Modul
 from datalineage.sources.python.evaluator.modules import find_module, has_effects
 from datalineage.sources.python.evaluator.objects import Class, Instance
 from datalineage.sources.python.evaluator.operators import operate, truth
-from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, World, is_known
+from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, World, is_known, options
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -67,7 +67,10 @@ def _statement(machine: Machine, scope: Scope, node: ast.stmt) -> Flow:
             machine.show(child and of(child))
             return "raise" if isinstance(node, ast.Raise) else "next"
         case ast.Break() | ast.Continue():
-            return "break" if isinstance(node, ast.Break) else "continue"
+            flow: Flow = "break" if isinstance(node, ast.Break) else "continue"
+            machine.step(len(scope.names) // 20)
+            scope.exits.append((flow, dict(scope.names)))
+            return flow
         case ast.If():
             condition = of(node.test)
             if (decision := truth(machine, condition)) is not None:
@@ -145,55 +148,80 @@ def _any_of(machine: Machine, scope: Scope, condition: Any, branches: Sequence[C
         machine.step(len(before) // 20)
         with machine.undecided([condition, number]):
             flows.append(branch())
-        if flows[-1] not in ("return", "raise"):
+        if flows[-1] == "next":
             ends.append(scope.names)
     scope.names = before
+    _merge(machine, scope, ends)
+    return next(flow for flow in ("next", "continue", "break", "return", "raise") if flow in flows)
+
+
+def _merge(machine: Machine, scope: Scope, ends: Sequence[dict[str, Any]]) -> None:
+    """Each name holds whatever it does at the end of any of the paths that meet here."""
     choice = object()
     for name in dict.fromkeys(name for end in ends for name in end):
         values = [end[name] for end in ends if name in end]
         if any(value is not values[0] for value in values):
             worlds: list[World] = [{choice: frozenset([n])} for n, end in enumerate(ends) if name in end]
             values = [machine.either([own.load() if isinstance(own, Lazy) else own for own in values], worlds)]
-        before[name] = values[0]
-    return next(flow for flow in ("next", "continue", "break", "return", "raise") if flow in flows)
+        scope.names[name] = values[0]
+
+
+def _rejoin(machine: Machine, scope: Scope, exit_: Flow, goes_on: bool) -> bool:
+    """Brings in the paths that left by this kind of exit, and says whether there were any."""
+    ends = [names for flow, names in scope.exits if flow == exit_]
+    if ends:
+        scope.exits = [own for own in scope.exits if own[0] != exit_]
+        _merge(machine, scope, ends + [dict(scope.names)] * goes_on)
+    return bool(ends)
 
 
 def _loop(machine: Machine, scope: Scope, node: ast.For | ast.AsyncFor | ast.While) -> Flow:
+    outer, scope.exits = scope.exits, []
+    flow = (isinstance(node, ast.While) and _known_turns(machine, scope, node)) or _rounds(machine, scope, node)
+    own, scope.exits = scope.exits, outer
+    if flow == "next":
+        flow = execute(machine, scope, node.orelse)
+    outer, scope.exits = scope.exits, own
+    has_left = _rejoin(machine, scope, "break", flow == "next")
+    scope.exits = outer
+    return "next" if has_left else flow
+
+
+def _round(machine: Machine, scope: Scope, body: Sequence[ast.stmt]) -> Flow:
+    flow = execute(machine, scope, body)
+    return "next" if _rejoin(machine, scope, "continue", flow == "next") else flow
+
+
+def _rounds(machine: Machine, scope: Scope, node: ast.For | ast.AsyncFor | ast.While) -> Flow:
     def round_(item: Any) -> Flow:
         if isinstance(node, ast.While):
             machine.show(evaluate(machine, scope, node.test))
         else:
             assign(machine, scope, node.target, item)
-        return execute(machine, scope, node.body)
+        return _round(machine, scope, node.body)
 
-    if isinstance(node, ast.While) and (ended := _known_turns(machine, scope, node)):
-        return ended
     subject = ast.dump(node.test) if isinstance(node, ast.While) else evaluate(machine, scope, node.iter)
     items, exact = machine.items(subject)
-    if not exact:  # One round stands for all, so counters and flags may hold anything.
-        machine.recorder.steer(subject if isinstance(node, ast.While) or isinstance(subject, Unknown) else None)
-        stored = (n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-        for name in (name for name in stored if isinstance(scope.names.get(name, ""), int | float | None)):
-            scope.names[name] = Unknown(name, scope.names[name])
+    if exact:
+        return next((flow for flow in map(round_, items) if flow != "next"), "next")
+    # One round stands for all, so counters and flags may hold anything.
+    machine.recorder.steer(subject if isinstance(node, ast.While) or isinstance(subject, Unknown) else None)
+    stored = (n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+    for name in (name for name in stored if isinstance(scope.names.get(name, ""), int | float | None)):
+        scope.names[name] = Unknown(name, scope.names[name])
     for item in items:
-        if exact:
-            flow = round_(item)
-        else:
-            with machine.undecided("loop"):
-                before = dict(scope.names)
+        with machine.undecided("loop"):
+            before = dict(scope.names)
+            round_(item)
+            if any(_is_carried(node, name, old, scope.names.get(name)) for name, old in before.items()):
                 round_(item)
-                if any(_is_carried(node, name, old, scope.names.get(name)) for name, old in before.items()):
-                    round_(item)
-                flow = "next"
-            for name, old in before.items():
-                # Text that a loop builds up is taken as built; anything else may also be as it was.
-                if (new := scope.names.get(name, old)) is not old and not isinstance(old, str | Lazy):
-                    scope.names[name] = machine.either([old, new])
-        if flow in ("return", "raise"):
-            return flow
-        if flow == "break":
-            return "next"
-    return execute(machine, scope, node.orelse)
+        for name, old in before.items():
+            # Text that a loop builds up is taken as built; anything else may also be as it was.
+            new = scope.names.get(name, old)
+            is_built = isinstance(old, str) and any(not isinstance(own, str) or old in own for own in options(new))
+            if new is not old and not is_built and not isinstance(old, Lazy):
+                scope.names[name] = machine.either([old, new])
+    return "next"
 
 
 def _known_turns(machine: Machine, scope: Scope, node: ast.While) -> Flow | None:
@@ -204,15 +232,15 @@ def _known_turns(machine: Machine, scope: Scope, node: ast.While) -> Flow | None
     for _ in range(_MOST_TURNS):
         decision = truth(machine, evaluate(machine, scope, node.test))
         if not decision:
-            return None if decision is None else execute(machine, scope, node.orelse)
-        if (flow := execute(machine, scope, node.body)) in ("break", "return", "raise"):
-            return "next" if flow == "break" else flow
+            return None if decision is None else "next"
+        if (flow := _round(machine, scope, node.body)) != "next":
+            return flow
     return None
 
 
 def _is_carried(loop: ast.stmt, name: str, old: Any, new: Any) -> bool:
     """Whether a later round starts with other text under this name, which it reads before it sets it."""
-    if not (is_known(old) and is_known(new)) or old in new:
+    if new is old or not (is_known(old) and is_known(new)) or old in new:
         return False
     uses = [own for own in ast.walk(loop) if isinstance(own, ast.Name) and own.id == name]
     return bool(uses) and isinstance(min(uses, key=lambda own: (own.lineno, own.col_offset)).ctx, ast.Load)
@@ -243,6 +271,7 @@ def _with(machine: Machine, scope: Scope, node: ast.With | ast.AsyncWith, positi
 
 
 def _try(machine: Machine, scope: Scope, node: ast.Try | ast.TryStar) -> Flow:
+    texts = {name: own for name, own in scope.names.items() if isinstance(own, str) and own}
     flow = execute(machine, scope, [*node.body, *node.orelse])
     imports = all(isinstance(own, ast.Import | ast.ImportFrom) for own in node.body)
     kept, returned = dict(scope.names), len(scope.returns)
@@ -250,6 +279,9 @@ def _try(machine: Machine, scope: Scope, node: ast.Try | ast.TryStar) -> Flow:
         scope.names[handler.name or "_"] = Unknown("error")
         with machine.undecided("except"):
             handled = execute(machine, scope, handler.body)
+        for name, old in texts.items() if handled == "next" else ():  # The body may not have got as far as setting it.
+            if scope.names[name] is kept[name] and isinstance(kept[name], str) and old not in kept[name]:
+                scope.names[name] = old
         flow = handled if flow == "raise" else flow
     # A fallback of None or of an empty value would only blur what the body found.
     for name, value in kept.items():
@@ -311,8 +343,8 @@ def _class(machine: Machine, scope: Scope, node: ast.ClassDef) -> Any:
     for base in (own for own in bases if isinstance(own, Class)):
         base.subclasses.append(cls)
     if isinstance(hook := cls.find("__init_subclass__", after=cls), Function):
-        options = {own.arg: evaluate(machine, scope, own.value) for own in node.keywords if own.arg}
-        machine.call(hook, Call([cls], options))
+        given = {own.arg: evaluate(machine, scope, own.value) for own in node.keywords if own.arg}
+        machine.call(hook, Call([cls], given))
     machine.library.define(machine, cls)
     for decorator in reversed(node.decorator_list):  # The project's own may put it into a registry.
         found = evaluate(machine, scope, decorator.func if isinstance(decorator, ast.Call) else decorator)

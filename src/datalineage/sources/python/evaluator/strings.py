@@ -59,7 +59,9 @@ def as_text(machine: Machine, value: Any) -> str:
 
 
 def concatenated(machine: Machine, parts: Sequence[Any]) -> Any:
-    choices = [[(as_text(machine, own), world) for own, world in versions(part)] for part in parts]
+    # Code that runs today puts no None into its SQL where it could put anything else.
+    given = ([pair for pair in versions(part) if pair[0] is not None] or [(None, {})] for part in parts)
+    choices = [[(as_text(machine, own), world) for own, world in part] for part in given]
     if sum(max(len(own) for own, _ in part) for part in choices) > MAX_TEXT:
         raise LimitError(f"it builds a string of more than {MAX_TEXT:,} characters")
     found = combinations(choices)

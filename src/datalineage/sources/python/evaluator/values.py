@@ -73,6 +73,13 @@ def text(value: str, *sources: Any, assumed: bool = False) -> Text:
     return result
 
 
+def assumed(machine: Machine, name: Any, default: str) -> str:
+    result = text(default, default, machine.place, assumed=True)
+    if is_known(name):
+        result.defaults += (Default(str(name), str(default), machine.place),)
+    return result
+
+
 def is_known(value: Any) -> bool:
     """Whether it is a string with no hole in it."""
     return isinstance(value, str) and "\ue000" not in value

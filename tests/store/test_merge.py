@@ -91,6 +91,11 @@ def test_statements(name):
     assert told == wanted
 
 
+def test_every_field_has_a_rule_for_merging():
+    """A new one would be lost, or would depend on the order of import, until merge.py is told of it."""
+    assert [len(kind.__struct_fields__) for kind in (Job, Task, Table, Run)] == [13, 6, 9, 12]
+
+
 def test_one_run_is_left_as_it_is():
     job = ran(1, NEW, OLD, flow("x"), NEW, after=("b", "a"), commands=("x", "x"), waits_for=("z", "y"), owners=("o",))
     assert merged([job]) == merged([job, job]) == [job]

@@ -177,6 +177,38 @@ as a task of Prefect or Celery:
     amount: {job:a: breaking}
     note: {}
 
+as a command, an asset or a context manager:
+  job.py: |
+    import click, contextlib, dagster
+    @click.command()
+    @click.option("--day")
+    @track
+    def a(day): crm.cursor().execute("select amount from raw.orders where id = %s", [day])
+    @dagster.asset
+    @track(reads={"raw.orders": ["status"]})
+    def b(): crm.sync()
+    @contextlib.contextmanager
+    @track(reads={"raw.orders": ["note"]})
+    def c(): yield crm.sync()
+    a()
+  drop:
+    amount: {job:a: breaking}
+    status: {job:b: breaking}
+    note: {job:c: breaking}
+
+over a decorator that gives an object:
+  job.py: |
+    class Retried:
+        def __init__(self, function): self.function = function
+        def __call__(self): return self.function()
+    @track(reads={"raw.orders": ["amount"]}, name="a")
+    @Retried
+    def a(): crm.cursor().execute("select note from raw.orders")
+  drop:
+    amount: {job:a: breaking}
+    note: {job:a: breaking}
+    id: {}
+
 constants from other modules:
   files:
     tables.py: |
@@ -288,7 +320,7 @@ written columns:
     @track(reads={"raw.orders": ["amount"]}, writes={"raw.people": ["name"]})
     def a(): crm.sync()
   affected:
-    raw.people.name: [job:a, mart.next, raw.people]
+    raw.people.name: [job:a, mart.next]
     raw.people.id: []
     amount: [job:a, mart.next, raw.people]
 
@@ -297,7 +329,7 @@ a table that is written with no columns may lose any:
     @track(writes=["raw.people"])
     def a(): crm.sync()
   affected:
-    raw.people.name: [job:a, raw.people]
+    raw.people.name: [job:a]
 
 what the body reads reaches what is only declared as written:
   files:

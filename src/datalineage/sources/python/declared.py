@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine import plan
@@ -19,7 +20,7 @@ from datalineage.sources.python.evaluator.values import Call, Unknown, is_known,
 from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.columns import columns, expression, new_name
 from datalineage.sources.python.frames.table import Table
-from datalineage.sources.python.recorder import Job
+from datalineage.sources.python.recorder import Job, Recorder
 from datalineage.sources.python.sql import named_table
 from datalineage.sources.settings import Function
 
@@ -27,9 +28,11 @@ if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
 _ARGUMENTS = words("reads writes name owner owners tags")
-# The ways in which Prefect and Celery call a task.
-_CALLS = words("submit delay fn")
 _DEEPEST = 3
+
+
+def _shared(name: str) -> Any:
+    return property(lambda self: getattr(self._own, name), lambda self, value: setattr(self._own, name, value))
 
 
 class Tracked(Defined):
@@ -47,10 +50,11 @@ class Tracked(Defined):
             target.target = Tracked(machine, target.target, given)
             machine.library.tracked.append(target.target)
             machine.entered.add(self.node)
+        elif machine.recorder.uncalled:  # It is too late to wait and see whether anything calls it.
+            self.escape(machine, "track")
 
     # `@classmethod` and the class tell the function itself how it binds.
-    kind = property(lambda self: self._own.kind)
-    owner = property(lambda self: self._own.owner, lambda self, cls: setattr(self._own, "owner", cls))
+    kind, owner = _shared("kind"), _shared("owner")
 
     @property
     def is_called(self) -> bool:
@@ -59,8 +63,6 @@ class Tracked(Defined):
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if not isinstance(self._decorated, Defined):
             return machine.method(self._decorated, name, call)
-        if name in _CALLS:
-            return self._as_job(machine, call, lambda: machine.method(self._decorated, name, call))
         return super().method(machine, name, call)
 
     def call(self, machine: Machine, call: Call) -> Any:
@@ -68,6 +70,8 @@ class Tracked(Defined):
             return machine.call(self._decorated, call)
 
         def body() -> Any:
+            if self.around:
+                return self.around(machine, self, call)
             cls = self._own.owner
             if cls and call.spread and not call.args and self.kind != "staticmethod":  # a method that nothing calls
                 first = cls if self.kind == "classmethod" else cls.build(machine, Call(spread=True))
@@ -89,13 +93,13 @@ class Tracked(Defined):
             # The job is listed as its own file has it, so what these arguments make it do is put down to the caller.
             if job.imported and any(isinstance(own, str | Table | Instance) for own in leaves(call.values())):
                 machine.show(body())
-            with recorder.inside(recorder.new_task(job)):
+            with recorder.inside(recorder.new_task(job)), _own_sites(recorder) as sites:
                 earlier = len(recorder.results)
                 result = body()
                 machine.show(result)
                 recorder.settle(machine, recorder.task)
                 recorder.speculating, machine.place = False, self.place
-                _declare(machine, self.given, recorder.results[earlier:], lambda: _is_all_read(machine, body))
+                _declare(machine, self.given, recorder.results[earlier:], all(sites.values()))
                 return result
         finally:
             recorder.speculating = speculating
@@ -113,7 +117,8 @@ class Tracked(Defined):
 
 def _stand_in(machine: Machine) -> Defined:
     """For something callable that has no code of its own."""
-    node = ast.Lambda(ast.arguments([], [], None, [], [], None, []), ast.Constant(None), lineno=machine.place.line)
+    nothing = ast.arguments([], [], None, [], [], None, [])
+    node = ast.Lambda(nothing, ast.Constant(None), lineno=machine.place.line, col_offset=0)
     return Defined(node, machine.scope, {})
 
 
@@ -129,19 +134,18 @@ def _unwrapped(target: Any) -> tuple[Any, str]:
     return target, label
 
 
-def _is_all_read(machine: Machine, body: Callable[[], Any]) -> bool:
-    """Whether it runs no SQL that we could not work out. This trial is no job's."""
-    recorder, place = machine.recorder, machine.place
-    sites, recorder.sites = recorder.sites, {}
+@contextmanager
+def _own_sites(recorder: Recorder) -> Iterator[dict[tuple[str, int], bool]]:
+    """Whether each call inside that names SQL or a table could be worked out."""
+    outer, recorder.sites = recorder.sites, {}
     try:
-        with recorder.inside(recorder.new_task(Job("", "job", place))):
-            body()
-        return all(recorder.sites.values())
+        yield recorder.sites
     finally:
-        recorder.sites, machine.place = sites, place
+        outer |= {key: resolved and outer.get(key, True) for key, resolved in recorder.sites.items()}
+        recorder.sites = outer
 
 
-def _declare(machine: Machine, given: Call, fetched: list[plan.Query], is_all_read: Callable[[], bool]) -> None:
+def _declare(machine: Machine, given: Call, fetched: list[plan.Query], is_all_read: bool) -> None:
     """Adds what the declaration says and the body did not show. What the body `fetched` may reach any such write."""
     writes = [own for _, _, own in machine.recorder.task.statements if isinstance(own, plan.Write)]
     seen_reads = {name.keys[-2:] for own in writes for name in own.reads}
@@ -155,7 +159,7 @@ def _declare(machine: Machine, given: Call, fetched: list[plan.Query], is_all_re
         is_seen = any(own.keys[-2:] in seen_reads for own in table.frame.reads)
         if fields:
             inputs.append(table.project(machine, columns(machine, fields)))
-        elif not (is_seen and is_all_read()):
+        elif not (is_seen and is_all_read):
             shown = table.frame.reads[0] if table.frame.reads else "a file"  # Its name as given may hold a secret.
             inputs.append(table.opaque(machine, f"it does not say which columns of {shown} it uses"))
         unseen += [] if is_seen else inputs[-1:]

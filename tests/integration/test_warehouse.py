@@ -158,6 +158,12 @@ def test_a_view_whose_table_is_locked_is_a_problem(postgres, database):
     assert [gap.asset for gap in found.problems] == [f"{database}.public.held"]
 
 
+def test_a_view_that_reads_through_a_function_is_a_problem(postgres, database):
+    function = "create function ids() returns setof int language sql as 'select id from raw.orders'"
+    run(postgres, database, function, "create view hidden as select * from ids()")
+    assert [gap.asset for gap in read_warehouse(postgres.url(database)).problems] == [f"{database}.public.hidden"]
+
+
 def test_reflection_agrees_with_the_catalog(postgres, database):
     views = "create view v as select id from raw.orders; create materialized view m as select * from customers"
     run(postgres, database, SHOP, views, "comment on view v is 'Ids'")

@@ -135,6 +135,15 @@ def test_a_view_of_a_file_is_listed_without_reading_the_file(duck, tmp_path):
     assert [name for name, _ in read_warehouse(path).tables[0].columns] == ["a", "b"]
 
 
+def test_a_view_that_reads_through_a_macro_is_a_problem(duck):
+    script = """
+    create table t (a int); create macro paid() as table from t; create macro twice(n) as n * 2;
+    create view hidden as from paid(); create view plain as select twice(a) from t"""
+    assert [(gap.asset, gap.kind) for gap in read_warehouse(duck(script)).problems] == [
+        ("shop.main.hidden", "function")
+    ]
+
+
 def test_schemas_are_chosen_in_any_case_and_named_in_the_origin(duck):
     path = duck(SHOP + "create table mart.t (a int); create table other (a int)")
     found = read_warehouse(path, schemas=["MART", "main"])

@@ -17,7 +17,7 @@ def read_warehouse(url: str, *, schemas: Sequence[str] = ()) -> Observations:
             from datalineage.sources.observed.catalog.duckdb import list_duckdb
 
             list_duckdb(warehouse, listing)
-        elif isinstance(warehouse, SqlAlchemyWarehouse) and warehouse.connection.dialect.name == "postgresql":
+        elif isinstance(warehouse, SqlAlchemyWarehouse) and _is_recent_postgres(warehouse):
             from datalineage.sources.observed.catalog.postgres import list_postgres
 
             list_postgres(warehouse, listing)
@@ -34,3 +34,8 @@ def read_warehouse(url: str, *, schemas: Sequence[str] = ()) -> Observations:
         tables=tuple(sorted(listing.tables, key=lambda table: table.name)),
         problems=tuple(listing.problems),
     )
+
+
+def _is_recent_postgres(warehouse: SqlAlchemyWarehouse) -> bool:
+    dialect = warehouse.connection.dialect
+    return dialect.name == "postgresql" and (dialect.server_version_info or ()) >= (12,)

@@ -18,6 +18,9 @@ union all select database_name, schema_name, view_name, comment, sql from system
 _COLUMNS = f"""
 select schema_name, table_name, column_name, data_type from system.main.duckdb_columns() where {_OWN}
 order by column_index"""
+_MACROS = f"""
+select distinct lower(function_name) from system.main.duckdb_functions()
+where {_OWN} and contains(macro_definition, ' FROM ')"""
 
 
 def list_duckdb(warehouse: DuckDbWarehouse, listing: Listing) -> None:
@@ -29,6 +32,7 @@ def list_duckdb(warehouse: DuckDbWarehouse, listing: Listing) -> None:
             columns[schema, table].append((column, type_))
     relations = list(warehouse.rows(_RELATIONS))
     names = {(schema.lower(), table.lower()) for _, schema, table, _, _ in relations}
+    macros = {name for (name,) in warehouse.rows(_MACROS)}
     for database, schema, table, comment, sql in relations:
         if schema not in schemas:
             continue
@@ -37,6 +41,8 @@ def list_duckdb(warehouse: DuckDbWarehouse, listing: Listing) -> None:
         if re.search(r"\*|\bcolumns\b|(?:^|\()from\b", query, re.I):  # It keeps the columns that it began with.
             with suppress(WarehouseError):
                 own = [row[:2] for row in warehouse.rows(f"describe {'.'.join(map(quoted, name))}")]
+        for macro in sorted(macros.intersection(re.findall(r'(\w+)"?\(', query.lower()))):
+            listing.calls(name, macro)
         listing.add(name, "table" if sql is None else "view", own, comment, _qualified(query, name, names))
 
 

@@ -64,6 +64,11 @@ class Listing:
             )
         )
 
+    def calls(self, view: Name, function: str) -> None:
+        name, remedy = ".".join(view), "Add the function's definition to the project's SQL files."
+        reason = f"{name} calls {function}, which may read tables and is not imported"
+        self.problems.append(Gap(self.address, 1, "function", reason, remedy, name))
+
     def refused(self, name: Name, reason: str) -> None:
         self.problems.append(Gap(self.address, 1, "access", reason, _GRANT, ".".join(name) or None))
 

@@ -29,6 +29,14 @@ select a.attrelid, a.attname, pg_catalog.format_type(a.atttypid, a.atttypmod)
 from pg_catalog.pg_attribute a join pg_catalog.pg_class c on c.oid = a.attrelid
 where a.attnum > 0 and not a.attisdropped and c.relkind in ('r', 'p', 'f', 'v', 'm') and c.relnamespace in ({schemas})
 order by a.attrelid, a.attnum"""
+_CALLS = r"""
+select distinct r.ev_class, p.proname
+from pg_catalog.pg_rewrite r
+join pg_catalog.pg_depend d on d.classid = r.tableoid and d.objid = r.oid
+join pg_catalog.pg_proc p on d.refclassid = p.tableoid and d.refobjid = p.oid
+where (p.prosrc ~* '\mfrom\M' or p.prosrc = '')
+and not exists (select from pg_catalog.pg_depend e where e.classid = p.tableoid and e.objid = p.oid and deptype = 'e')
+order by 1, 2"""
 # With no search path, every table is printed with its schema.
 _SETTINGS = "select pg_catalog.set_config('search_path', '', true), pg_catalog.set_config('lock_timeout', '1s', true)"
 _DEFINITIONS = "select oid, pg_catalog.pg_get_viewdef(oid) from pg_catalog.pg_class where oid in ({views})"
@@ -44,14 +52,16 @@ def list_postgres(warehouse: SqlAlchemyWarehouse, listing: Listing) -> None:
     for oid, column, type_ in warehouse.rows(_COLUMNS.format(schemas=schemas)):
         columns[oid].append((column, type_))
     views = [row[0] for row in relations if row[4] in _KINDS]
+    names = {oid: (database, schema, table) for oid, database, schema, table, *_ in relations}
+    for view, function in warehouse.rows(_CALLS):
+        if view in names:
+            listing.calls(names[view], function)
     definitions: dict[int, str] = {}
     for start in range(0, len(views), _VIEWS_AT_ONCE):
         definitions |= _definitions(warehouse, views[start : start + _VIEWS_AT_ONCE])
-    for oid, database, schema, table, kind, comment, whole in relations:
+    for oid, *_, kind, comment, whole in relations:
         query = f"select * from {whole}" if whole else query_of(definitions.get(oid), "postgres")
-        listing.add(
-            (database, schema, table), _KINDS.get("v" if whole else kind, "table"), columns[oid], comment, query
-        )
+        listing.add(names[oid], "view" if whole else _KINDS.get(kind, "table"), columns[oid], comment, query)
 
 
 def _definitions(warehouse: SqlAlchemyWarehouse, views: Sequence[int]) -> dict[int, str]:

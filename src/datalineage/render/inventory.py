@@ -20,7 +20,7 @@ def scan_lines(report: ScanReport, width: int, everything: bool = False) -> Iter
     totals = (count(report.total, "asset"), count(report.columns, "column"), count(report.dependencies, "dependency"))
     yield Text(", ".join(totals), "bold")
     for tool, kinds in report.assets.items():
-        yield Text(f"{clean(tool):<10}{', '.join(count(number, clean(kind)) for kind, number in kinds.items())}")
+        yield Text(f"{clean(tool):<9} {', '.join(count(number, clean(kind)) for kind, number in kinds.items())}")
     if report.open_assets:
         yield Text(f"{'':<10}{count(report.open_assets, 'table')} with columns that are not all known", "dim")
 

@@ -132,3 +132,18 @@ def test_a_pattern_that_could_take_for_ever_is_not_run(project, pattern):
     code = f"import re\nrun('select ' + re.sub({pattern!r}, '', 'a' * 90) + ' from raw.orders')"
     project.edit(SHARED | {"job.py": HEAD + code})
     assert affected(project, "orders.note") == {"job:job": "unknown"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import fire\nDEF\nfire.Fire({'tap': load})",
+        "import click\n@click.command()\n@click.option('--source-table', default='raw.people')\nDEF\nload()",
+    ],
+)
+def test_a_launch_gives_a_command_its_options(project, code):
+    code = code.replace("DEF", "def load(source_table):\n    run(f'select id from {source_table}')")
+    launch = "BashOperator(task_id='t', bash_command='python job.py tap --source-table raw.orders')"
+    project.edit(SHARED | {"job.py": HEAD + code, "d.py": DAG + launch})
+    assert affected(project, "orders.id") == {"job:job": "breaking", "dag:d": "breaking"}
+    assert not affected(project, "people.id")

@@ -16,13 +16,18 @@ from datalineage.sources.python.outcome import Outcome, Request, outcome_of
 from datalineage.sources.python.recorder import Recorder
 
 _REMOTE = re.compile("Pod|^Docker|^EcsRunTask|^Batch(?:Operator)?$|^CloudRunExecute|^SparkKubernetesOp")
+# An inherited method that a framework may call on each subclass.
+_STARTS = re.compile("run|execute|poke|process|handle|main|start|load|extract|transform")
 _ENTRY_NAMES = ("main", "handler", "lambda_handler")
 
 
 def evaluate_file(files: Files, library: Library, request: Request) -> Outcome:
     entry = Entry(files, files.source(request.path), library)
+    entry.machine.launches = len(request.lines)
     for line in request.lines or [None]:
         entry.run(None if line is None else list(line))
+        if not entry.machine.has_read_argv:  # Any other would give the same.
+            break
     entry.run_uncalled(request.idle)
     entry.finish()
     return outcome_of(entry.recorder, files, sorted(entry.machine.entered_keys), entry.idle())
@@ -90,7 +95,7 @@ class Entry:
             elif isinstance(value, Class) and value.path == self.source.document.path:
                 for key in dict.fromkeys(key for own in value.lineage for key in own.names):
                     found = value.find(key)
-                    inherits = isinstance(found, Function) and not value.subclasses and not key.startswith("_")
+                    inherits = isinstance(found, Function) and not value.subclasses and _STARTS.match(key)
                     if is_own(found) or (inherits and found.kind != "property"):
                         yield f"{name}.{key}", (value, found)
 

@@ -189,7 +189,7 @@ def _is_left_to_caller(machine: Machine, source: str, is_unbounded: bool) -> boo
 def _overrides(machine: Machine, source: str, statements: list[plan.Statement]) -> list[plan.Statement]:
     """What else it may read, if a part of it is only a default, or is not known."""
     found: list[plan.Statement] = []
-    defaults = getattr(source, "defaults", ()) if machine.argv is None else ()
+    defaults = getattr(source, "defaults", ()) if not machine.launches else ()
     for write in (own for own in statements if isinstance(own, plan.Write)):
         names = _tables(write)
         patterns = [name for name in write.reads if not name.function and "${" in name.keys[-1]]
@@ -291,7 +291,7 @@ def named_table(machine: Machine, *parts: Any) -> plan.TableName | None:
     name = table_name(re.sub(r"(?<=\w)\$(?:\d+|\$\{[^{}]*\})$", "", spelled))  # BigQuery's `table$partition`
     if _is_vague(name) and _is_left_to_caller(machine, source, is_dynamic(name.keys)):
         return None
-    for default in source.defaults if machine.argv is None else ():
+    for default in source.defaults if not machine.launches else ():
         _note_table(machine, default, [name])
     machine.recorder.site(machine.place, not _is_vague(name))
     start, end = machine.recorder.span(machine, HOLE.sub("", texts[-1]), texts[-1])

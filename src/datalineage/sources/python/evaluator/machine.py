@@ -65,8 +65,9 @@ class Machine:
         self.entered: set[ast.AST] = set()
         self.entered_keys: set[str] = set()
         self.importing = 0
-        # The arguments that some job launches it with.
-        self.argv: list[str] | None = None
+        # How many command lines jobs launch it with, and whether it has looked at the current one.
+        self.launches, self.has_read_argv = 0, False
+        self._argv: list[str] | None = None
         # What it has itself put into its environment and onto `sys.path`, and its working folder.
         self.environment: dict[str, Any] = {}
         self.search_path: list[str] = []
@@ -79,6 +80,15 @@ class Machine:
         self._modules: dict[str, Scope | None] = {}
         self._loose: dict[int, Any] = {}
         self._resolving: set[tuple[Scope, str]] = set()
+
+    @property
+    def argv(self) -> list[str] | None:
+        self.has_read_argv = True
+        return self._argv
+
+    @argv.setter
+    def argv(self, words: list[str] | None) -> None:
+        self._argv = words
 
     @property
     def doubt(self) -> int:

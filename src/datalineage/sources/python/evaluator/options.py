@@ -1,4 +1,4 @@
-"""Values that a job is given when it starts: environment variables, and options for argparse, click and typer."""
+"""Values that a job is given when it starts: environment variables, and options for argparse, click, typer and fire."""
 
 from __future__ import annotations
 
@@ -161,6 +161,32 @@ class Commands:
         return machine.invoke(function, Call([first] * bool(passed), parser.attribute(machine, "__dict__"), True))
 
 
+def _fire(machine: Machine, call: Call) -> Any:
+    """`fire` turns a command line into a call. Each is evaluated whole, so only a few are."""
+    if not 0 < machine.launches <= MAX_OPTIONS or not machine.argv:
+        return NotImplemented
+    target, given, words = call.get(0, "component"), Call(), list(machine.argv)
+    if isinstance(target, dict):
+        target = target.get(words.pop(0))
+    while words:
+        word = words.pop(0)
+        if not word.startswith("--"):
+            given.args.append(_fired(word))
+            continue
+        name, has_value, value = word[2:].partition("=")
+        if not has_value:
+            value = words.pop(0) if words and not words[0].startswith("--") else "True"
+        given.kwargs[name.replace("-", "_")] = _fired(text(value, word, value))
+    # A part that is not known may hold more arguments.
+    given.spread = not all(map(is_known, machine.argv))
+    return machine.show(machine.call(target, given)) if isinstance(target, Function) else NotImplemented
+
+
+def _fired(word: str) -> Any:
+    """It reads a literal as Python would, and the shell fills in variables."""
+    return Unknown("option", OUTSIDE, word) if re.match(r"[\[({\d]|(?:True|False|None)$|.*\$", word) else word
+
+
 def _typer_default(machine: Machine, call: Call) -> Any:
     default = call.get(0, "default")
     return default if isinstance(default, str | list) else Unknown("value", OUTSIDE, default)
@@ -174,5 +200,6 @@ FUNCTIONS: dict[str, Handler] = {
     "os.path.expandvars": _expanded,
     "sys.argv.__getitem__": _argument,
     "argparse.ArgumentParser": lambda machine, call: Parser(),
+    "fire.Fire": _fire,
     "click.Choice": lambda machine, call: machine.items(call.get(0))[0],
 }

@@ -7,8 +7,8 @@ import re
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from datalineage.sources.python.evaluator.definitions import annotated_class
 from datalineage.sources.python.evaluator.functions import Function
-from datalineage.sources.python.evaluator.statements import annotated_class
 from datalineage.sources.python.evaluator.values import Call, Unknown, is_known, leaves
 from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.table import KINDS, Table

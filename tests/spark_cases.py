@@ -18,7 +18,7 @@ from datalineage.sources.observed.spark.logs import find_logs
 FOLDER = Path(__file__).parent / "sources/observed/spark"
 CASES = yaml.safe_load((FOLDER / "cases.yml").read_text(encoding="utf-8"))
 ENVIRONMENTS = {3: "spark3", 4: "spark"}
-RUNS = [(version, name) for version in ENVIRONMENTS for name, case in CASES.items() if case.get("since", 0) <= version]
+RUNS = [(own, name) for own in ENVIRONMENTS for name, case in CASES.items() if case.get("only", own) == own]
 SAVED = [(version, name) for version, name in RUNS if "code" not in CASES[name]]
 
 

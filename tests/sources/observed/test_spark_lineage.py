@@ -142,6 +142,12 @@ def test_a_delta_write_takes_its_lineage_from_the_query_inside_it(task):
     assert list(map(summary, statements)) == [("results", ("mart", "t"), {"id": "users.id", "name": "users.name"}, "")]
 
 
+def test_a_query_that_a_write_runs_on_the_way_is_not_its_result(task):
+    start, end = query(0, formatted(USERS, "UnionLoop\nArguments: 0", WRITE.format("id, name")))
+    statements = task(start, *query(1, formatted(USERS), root=0), end).statements
+    assert [(own.target, own.shows) for own in statements] == [(None, "results"), (OUT, "some")]
+
+
 def test_rows_from_the_driver_may_hold_only_what_it_had_collected(task):
     local = formatted("LocalTableScan\nOutput [1]: [id#7]\nArguments: [id#7]", WRITE.format("id"))
     shown = formatted(USERS, "Project\nOutput [1]: [toprettystring(id#1, None) AS id#3]")
@@ -154,6 +160,11 @@ def test_a_table_that_the_optimiser_left_out_keeps_the_task_from_being_whole(tas
     empty = formatted("LocalTableScan\nOutput [1]: [id#7]\nArguments: <empty>, [id#7]", WRITE.format("id"))
     assert task(*query(0, formatted(USERS))).whole
     assert not task(*query(0, empty)).whole
+
+
+@pytest.mark.parametrize("plan", ["", "not a plan", formatted(USERS, WRITE)[:-40] + "... 40 more characters"])
+def test_a_plan_that_is_missing_or_cut_keeps_the_task_from_being_whole(task, plan):
+    assert not task(*query(0, plan)).whole
 
 
 def test_a_plan_deeper_than_the_stack_is_read(task):

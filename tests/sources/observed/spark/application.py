@@ -4,10 +4,11 @@ import json
 import sys
 from pathlib import Path
 
+import pyspark
 from pyspark.sql import SparkSession, Window
 from pyspark.sql import functions as F
 
-ROOT = Path.cwd()
+ROOT, VERSION = Path.cwd(), int(pyspark.__version__[0])
 JDBC = "jdbc:derby:memory:shop;create=true"
 WIDE = ", ".join(f"{number} c{number}" for number in range(40))
 SETUP = [
@@ -16,7 +17,6 @@ SETUP = [
     " array('a') tags, named_struct('zip', 1, 'city', 'x') address, 'd1' day",
     "create table raw.users using parquet as select 1 id, 'Ann' name, 'eu' region union all select 2, 'Bo', 'us'",
     f"create table raw.wide using parquet as select {WIDE}",
-    "create table raw.hive (a int, b string) partitioned by (p string) stored as textfile",
     "create table sink (a int, b string) using parquet",
     "create view european as select id, name from raw.users where region = 'eu'",
 ]
@@ -34,13 +34,13 @@ def session(name, settings):
 def run_cases(cases):
     # Compiling each query takes far longer than running it on two rows.
     quick = {"spark.sql.codegen.wholeStage": "false", "spark.sql.codegen.factoryMode": "NO_CODEGEN"}
-    spark = session("cases", {"spark.sql.catalogImplementation": "hive"} | quick)
+    spark = session("cases", {"spark.sql.catalogImplementation": "hive" if VERSION == 3 else "in-memory"} | quick)
     for statement in SETUP:
         spark.sql(statement)
     names = {"spark": spark, "F": F, "Window": Window, "JDBC": JDBC, "root": ROOT}
     names |= {name: spark.table(f"raw.{name}") for name in ("orders", "users", "wide")}
     for name, case in cases.items():
-        if case.get("since", 0) > int(spark.version[0]):
+        if case.get("only", VERSION) != VERSION:
             continue
         before = {key: spark.conf.get(key) for key in case.get("settings", {})}
         for key, value in case.get("settings", {}).items():

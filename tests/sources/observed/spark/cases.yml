@@ -1,6 +1,7 @@
 # What real Spark runs, and the lineage that its log must give. `sql` and `frame` are saved as a table with the case's
 # name; `code` writes its own `target`. A column with no role is passed on unchanged.
 # A saved table's log has two plans. `physical` is what differs when only the optimised one is read.
+# Hive and pandas are slow to start, so `only` one version runs each.
 
 joined:
   sql: >
@@ -100,18 +101,18 @@ python_udf:
   columns: {first: users.id:transformation users.name:transformation}
   uses: users.region:filter
 pandas_udf:
-  since: 4
+  only: 4
   frame: >-
     users.select(F.pandas_udf(lambda a: a, "string")("name").alias("same"))
   columns: {same: users.name:transformation}
 pandas_aggregate:
-  since: 4
+  only: 4
   frame: >-
     users.groupBy("region").agg(F.pandas_udf(lambda a: a.max(), "int", F.PandasUDFType.GROUPED_AGG)("id").alias("top"))
   columns: {region: users.region, top: users.id:aggregation}
   uses: users.region:group
 pandas_groups:
-  since: 4
+  only: 4
   frame: >-
     users.select("name", "region").groupBy("region").applyInPandas(lambda f: f[["name"]], "name string")
   columns: {name: users.name:transformation users.region:transformation}
@@ -162,12 +163,16 @@ version_two:
   columns: {name: out/users.name}
   uses: out/users.region:filter
 into_hive:
-  code: spark.sql("insert into raw.hive partition (p = 'x') select id, name from raw.users")
+  only: 3
+  code: |
+    spark.sql("create table raw.hive (a int, b string) partitioned by (p string) stored as textfile")
+    spark.sql("insert into raw.hive partition (p = 'x') select id, name from raw.users")
   target: raw.hive
   columns: {a: users.id, b: users.name}
   shows: results
   replaced: false
 from_hive:
+  only: 3
   sql: select b from raw.hive where p = 'x'
   columns: {b: hive.b}
   uses: hive.p:filter

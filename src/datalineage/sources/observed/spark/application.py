@@ -147,8 +147,11 @@ class _Application:
             self._ended(f"query {number}", own.time, own.error)
 
     def _read(self, own: _Execution) -> list[Reading]:
-        if not own.text.strip():
+        if not own.text.strip():  # As when analysis failed.
+            self._statements.complete = False
             return own.inside
+        if re.search(r"\.\.\. \d+ more characters\s*$", own.text[-50:]):
+            return [*own.inside, Reading(doubt="a plan is cut at spark.sql.maxPlanStringLength", unnamed=True)]
         try:
             plans = trees.parse(own.text)
             if plans.physical:

@@ -120,7 +120,9 @@ def _write(target: Target, own: list[Reading], inside: list[Reading]) -> list[Re
     # The command's own work is the files that it wrote, or else the last query that it ran.
     writes = [reading for reading in inside if reading.target and reading.target.kind == "table"]
     queries = [reading for reading in inside if not reading.target and reading.outputs]
-    if any(not reading.unnamed for reading in own):
+    if not all(reading.analysed for reading in own):  # It runs its own plan, and these are only steps of that.
+        queries = []
+    elif any(not reading.unnamed for reading in own):
         queries = [reading for reading in queries if tables.issuperset(reading.tables)]
     work = (writes or [reading for reading in queries if reading.relations or reading.rdds] or queries)[-1:]
     rest = [reading for reading in inside if not any(reading is done for done in work)]

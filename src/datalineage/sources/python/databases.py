@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
+from datalineage.sources.python.bigquery import Options, client_call, mode, option, table_reference
 from datalineage.sources.python.evaluator.objects import Class
 from datalineage.sources.python.evaluator.strings import concatenated
 from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, leaves, options
@@ -13,10 +14,13 @@ from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.rows import CONVERSIONS, Row, Rows
 from datalineage.sources.python.frames.table import Table
 from datalineage.sources.python.orm import session_call
+from datalineage.sources.python.parameters import bound, flow
 from datalineage.sources.python.recorder import Frame
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
+
+__all__ = ["RUNS", "Connection", "Options", "database_call", "rules_of", "run_query", "table_reference"]
 
 # The packages whose `connect` or client speaks one dialect. Those with none may speak any.
 DRIVERS = {
@@ -25,6 +29,7 @@ DRIVERS = {
     **dict.fromkeys(("cx_Oracle", "oracledb"), "oracle"),
     **dict.fromkeys(("clickhouse_connect", "clickhouse_driver"), "clickhouse"),
     **dict.fromkeys(("sqlite3", "pyodbc", "jaydebeapi", "sqlalchemy", "sqlmodel"), ""),
+    "django.db": "",
     **{name: name for name in ("duckdb", "snowflake", "trino", "databricks")},
     "google.cloud.bigquery": "bigquery",
     "redshift_connector": "redshift",
@@ -82,10 +87,11 @@ def run_query(machine: Machine, library: str, sql: Any, rules: Rules | None, par
     if hasattr(sql, "as_table"):
         table = sql.as_table(machine)
         return table.convert(machine, library) if isinstance(table, Table) else table
-    machine.show(parameters)
+    values, before = bound(machine, sql, parameters), len(machine.recorder.task.statements)
     machine.recorder.steer(parameters)
     views = _frames_in_sight(machine) if rules and rules.name == "duckdb" else None
-    return storage.tables(machine, library, machine.library.sql.run(machine, sql, rules, views))
+    found = storage.tables(machine, library, machine.library.sql.run(machine, sql, rules, views))
+    return flow(machine, values, found, before)
 
 
 def _frames_in_sight(machine: Machine) -> dict[str, Frame]:
@@ -108,7 +114,7 @@ class Connection(Model):
         self.result: Any = Unknown("rows")
 
     def attribute(self, machine: Machine, name: str) -> Any:
-        if name in ("conn", "connection", "engine", "session", "client"):
+        if name in ("conn", "connection", "engine", "session", "client", "bind"):
             return self
         return machine.attribute(self.result, name)
 
@@ -131,32 +137,34 @@ class Connection(Model):
             return Connection(self.rules)
         if (result := session_call(machine, name, call)) is not NotImplemented:
             return result
+        if (result := client_call(machine, name, call)) is not NotImplemented:
+            return result
         given = call.get(0, *_SQL_ARGUMENTS)
         if name in RUNS and given is not None and not (name == "query" and isinstance(given, Class | External)):
             return self.run(machine, RUNS[name], call)
         if name in _LOADS:
             table, fields = _LOADS[name]
             named = call.get(table, "table", "table_name", "destination")
-            storage.load(machine, named, call.get(fields, "target_fields", "columns"), call.values())
+            rows = call.get(1, "json_rows", "rows") if fields is None else None
+            keys = [key for row in (rows if isinstance(rows, list) else ()) if isinstance(row, dict) for key in row]
+            names = call.get(fields, "target_fields", "columns") or list(dict.fromkeys(keys))
+            storage.load(machine, named, names, call.values(), by_position="json" not in name)
         elif name in ("load_table_from_dataframe", "insert_df", "insert_rows_from_dataframe", "append"):
             frame = next((own for own in call.values() if isinstance(own, Table)), None)
             named = next((own for own in call.values() if own is not frame), None)
             if frame:
-                replaces = "TRUNCATE" in str(_option(call.get(None, "job_config"), "write_disposition"))
-                storage.save_table(machine, frame, named, "replace" if replaces else "name")
+                storage.save_table(machine, frame, named, mode(call.get(None, "job_config"), "name"))
             else:
                 storage.load(machine, named, None, call.values())
         elif name == "insert_job":
             return self.job(machine, call.get(0, "configuration"))
         elif name == "register" and isinstance(call.get(1), Table):
             machine.recorder.views[str(call.get(0)).lower()] = call.args[1].frame
-        elif name in ("table", "list_rows", "read_parquet", "read_csv") and call.args:
+        elif name in ("table", "read_parquet", "read_csv") and call.args:
             found = (storage.read_files if "read" in name else storage.read_table)(machine, "relation", call.args[0])
             return Rows(found) if isinstance(found, Table) else found
-        elif name == "dataset":
-            return Dataset(call.get(0, "dataset_id"))
-        elif name == "get_table":
-            return call.get(0, "table")
+        elif name in ("from_df", "from_arrow") and isinstance(call.get(0), Table):
+            return Rows(call.args[0].convert(machine, "relation"))
         elif name.startswith("fetch") or name in CONVERSIONS:
             return machine.method(self.result, name, call)
         elif name == "mogrify":
@@ -169,9 +177,8 @@ class Connection(Model):
         library = "pandas" if returns == "pandas" else "relation"
         table = run_query(machine, library, call.get(0, *_SQL_ARGUMENTS), self.rules, call.get(1, *_PARAMETERS))
         settings = call.get(None, "job_config")
-        if isinstance(table, Table) and (destination := _option(settings, "destination")):
-            appends = "APPEND" in str(_option(settings, "write_disposition"))
-            storage.save_table(machine, table, destination, "name" if appends else "replace")
+        if isinstance(table, Table) and (destination := option(settings, "destination")):
+            storage.save_table(machine, table, destination, mode(settings, "replace"))
         if not isinstance(table, Table) or returns == "pandas":
             self.result = table
             return table
@@ -208,39 +215,6 @@ class Connection(Model):
         return Unknown("job")
 
 
-class Dataset(Model):
-    def __init__(self, name: Any) -> None:
-        self.name = name
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        return concatenated(machine, [self.name, ".", call.get(0, "table_id")]) if name == "table" else Unknown(name)
-
-
-class Options(Model):
-    """A bag of settings, such as BigQuery's `QueryJobConfig`."""
-
-    def __init__(self, values: dict[str, Any]) -> None:
-        self.values = dict(values)
-
-    def attribute(self, machine: Machine, name: str) -> Any:
-        return self.values.get(name, Unknown(name, name))
-
-    def set_attribute(self, machine: Machine, name: str, value: Any) -> None:
-        self.values[name] = value
-
-
-def _option(settings: Any, name: str) -> Any:
-    value = settings.values.get(name) if isinstance(settings, Options) else None
-    return value.label if name == "write_disposition" and isinstance(value, Model) else value
-
-
-def table_reference(machine: Machine, reference: Any) -> Any:
-    if not isinstance(reference, dict):
-        return reference
-    parts = [reference[key] for key in ("projectId", "datasetId", "tableId") if reference.get(key)]
-    return concatenated(machine, [piece for part in parts for piece in (".", part)][1:])
-
-
 def database_call(machine: Machine, name: str, call: Call) -> Any:
     module, _, last = name.rpartition(".")
     if (last.endswith("Hook") and (rules := rules_of(last))) or last in ("DbApiHook", "JdbcHook", "OdbcHook"):
@@ -252,12 +226,18 @@ def database_call(machine: Machine, name: str, call: Call) -> Any:
     if last in _OPENS or last.endswith("ConnectionPool") or module.endswith(".Client"):
         inner = next((own.rules for own in call.values() if isinstance(own, Connection)), None)
         return Connection(rules or inner or rules_of(call.get(0, "url")))
+    if driver == "django.db":
+        return Connection(None) if last in ("cursor", "__getitem__") else NotImplemented
+    if last == "SchemaField":
+        return call.get(0, "name")
     if last.endswith("JobConfig"):
         return Options(call.kwargs)
     if module == "duckdb":
         return Connection(rules).method(machine, last, call)
     if last in ("execute_values", "execute_batch"):
-        return Connection(rules).run(machine, "rows", Call(call.args[1:], call.kwargs))
+        return Connection(rules).run(
+            machine, "rows", Call(call.args[1:3], {"params": call.get(None, "argslist")} | call.kwargs)
+        )
     # psycopg's composed SQL is the text that it stands for.
     if (last in ("SQL", "text", "Table", "from_string") and driver != "sqlalchemy") or last == "text":
         return call.get(0)

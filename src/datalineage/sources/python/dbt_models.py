@@ -25,8 +25,12 @@ class _Dbt(Model):
     def __init__(self, asset: Declared, parents: Sequence[Declared]) -> None:
         self.asset, self.parents = asset, parents
         self.lost = False
+        # On DuckDB a frame is a relation, and BigQuery's own frames are like pandas'.
+        self.library = "relation" if asset.rules.name == "duckdb" else "spark"
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name == "config" and call.get(None, "submission_method") == "bigframes":
+            self.library = "pandas"
         if name not in ("ref", "source"):
             return Unknown(name, call.origin())
         wanted = ".".join(call.args if name == "source" else call.args[-1:]) if all(map(is_known, call.args)) else ""
@@ -36,8 +40,7 @@ class _Dbt(Model):
             return Unknown("frame")
         start, end = machine.recorder.span(machine, call.args[-1], call.args[-1])
         frame = storage.scan(machine, replace(found[0], start=start, end=end))
-        # On DuckDB it is a relation, whose own methods we do not follow.
-        return storage.tables(machine, "relation" if self.asset.rules.name == "duckdb" else "spark", [frame])
+        return storage.tables(machine, self.library, [frame])
 
 
 def read_models(files: Files, findings: Findings, library: Callable[[], Library]) -> set[str]:

@@ -19,9 +19,10 @@ from datalineage.sources.python.evaluator.objects import Class, Function, Instan
 from datalineage.sources.python.evaluator.options import Commands, setting
 from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, is_known, leaves
 from datalineage.sources.python.frames import storage
-from datalineage.sources.python.frames.functions import frame_call, learned
+from datalineage.sources.python.frames.functions import frame_call, learned, unseen_write
 from datalineage.sources.python.frames.spark import Udf
 from datalineage.sources.python.frames.spark_io import Reader, Session
+from datalineage.sources.python.magics import magic_call
 from datalineage.sources.python.notebooks import SQL_MAGIC
 from datalineage.sources.python.orchestrators import Orchestrators
 from datalineage.sources.python.orm import map_class, orm_call, session_call
@@ -94,10 +95,12 @@ class Library:
         first = call.get(0, "sql", "query", "statement")
         if name == SQL_MAGIC.strip("_"):
             return run_query(machine, "spark" if first == "spark" else "pandas", call.get(1), find_dialect(first))
+        if (result := magic_call(machine, owner, name, call)) is not NotImplemented:
+            return result
         if name in _LOGS or name in ("display", "displayHTML", "writerow", "writerows"):
             machine.show(call.values())
             return None
-        for answer in (self.taught, learned, session_call, transfers.copy_call):
+        for answer in (self.taught, learned, session_call, unseen_write, transfers.copy_call):
             if (result := answer(machine, name, call)) is not NotImplemented:
                 return result
         if _SPARK.fullmatch(owner.label) and name in ("sql", "table", "createDataFrame"):

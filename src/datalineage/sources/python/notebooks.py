@@ -6,10 +6,16 @@ from bisect import bisect_right
 
 # What SQL magics become a call of.
 SQL_MAGIC = "__sql_magic__"
+# What `%run` becomes a call of. It starts alike, since that is the sign that a file is worth evaluating.
+RUN_MAGIC = f"{SQL_MAGIC}run"
+# A notebook starts by asking whether it is only a part of another.
+START = "__notebook__"
+_OPENING = f"if {START}(): return"
 
 _CELL_MAGIC = re.compile(r"\s*%%?(\w+)(.*)")
 _SQL_CELLS = {"sql": "", "bigquery": "bigquery", "sparksql": "spark"}
 _PYTHON_CELLS = ("time", "timeit", "capture", "python", "pyspark")
+_GOES_ON = re.compile(r"(?i)\s*(?:from\s+(?![\w.]+\s+import\b)|(?:select|where|join|group by|order by)\s+(?!=))")
 _LINE_MAGIC = re.compile(r"(\s*)(?:(\w+)\s*=\s*)?(?:%([a-z_]\w*)|!(?!=))(.*)")
 
 
@@ -33,7 +39,7 @@ def notebook_code(text: str) -> tuple[str, list[int]] | None:
             places += [bisect_right(starts, position)] * len(part.splitlines())
         code += _cell(own)
         lines += places
-    return "\n".join(code), lines
+    return "\n".join([_OPENING, *code]), [1, *lines]
 
 
 def without_magics(text: str) -> str:
@@ -48,14 +54,20 @@ def without_magics(text: str) -> str:
             lines = [""] * start + _sql(magic[start][4:], magic[start + 1 :], "spark", "_sqldf")
         elif magic and magic[start].startswith("%run"):
             lines[start] = _included(" ".join(magic)[4 + start :])
+        elif magic and magic[start].startswith("%python"):
+            lines = [*magic[:start], magic[start][7:].strip(), *map(_line, magic[start + 1 :])]
         code += lines
-    return "\n".join(code)
+    return "\n".join([_OPENING, *code[1:]])
 
 
 def _cell(lines: list[str]) -> list[str]:
     start = next((number for number, line in enumerate(lines) if line.strip()), None)
     magic = _CELL_MAGIC.match(lines[start]) if start is not None else None
-    if start is not None and magic and ("%%" in lines[start] or (magic[1] == "sql" and not magic[2].strip())):
+    if (
+        start is not None
+        and magic
+        and ("%%" in lines[start] or (magic[1] == "sql" and _is_sql_cell(magic[2], lines[start + 1 :])))
+    ):
         if magic[1] in _SQL_CELLS:
             named = re.match(r"\s*(\w+)\s*(?:<<|$|--)", magic[2], re.A)
             first = magic[2].partition("<<")[2] or (magic[2] if re.match(r"\s*(select|with)\b", magic[2], re.I) else "")
@@ -65,6 +77,11 @@ def _cell(lines: list[str]) -> list[str]:
     return [_line(line) for line in lines]
 
 
+def _is_sql_cell(first: str, others: list[str]) -> bool:
+    """On Databricks `%sql` takes its whole cell, and in Jupyter only its line."""
+    return not first.strip() or any(_GOES_ON.match(line) for line in others)
+
+
 def _sql(first: str, lines: list[str], dialect: str, name: str) -> list[str]:
     pieces = [repr(line + "\n") for line in (first, *lines)]
     pieces[0] = f"{name} = {SQL_MAGIC}({dialect!r}, {pieces[0]}"
@@ -72,12 +89,10 @@ def _sql(first: str, lines: list[str], dialect: str, name: str) -> list[str]:
     return pieces
 
 
-def _included(path: str) -> str:
-    """`%run ./settings` brings in that file's names."""
-    *folders, name = [*path.split(), ""][0].strip("\"'").removesuffix(".py").split("/")
-    parts = [*(own for own in folders if own not in (".", "..")), name]
-    dots = "." * (1 + folders.count(".."))
-    return f"from {dots}{'.'.join(parts)} import *" if all(map(str.isidentifier, parts)) else "pass"
+def _included(arguments: str) -> str:
+    found = re.match(r"""\s*(?:-\w\s+)*(?:"([^"]*)"|'([^']*)'|(\S*))""", arguments)
+    path = re.sub(r"\.(?:py|ipynb)$", "", "".join(found.groups("")) if found else "")
+    return f"{RUN_MAGIC}({path!r})"
 
 
 def _line(line: str) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec.structs import replace
@@ -10,10 +11,12 @@ from msgspec.structs import replace
 from datalineage.engine import plan
 from datalineage.engine.dialects import words
 from datalineage.models import Role
-from datalineage.sources.python.evaluator.objects import Function, Partial
+from datalineage.sources.python.evaluator.objects import Function, Generated, Partial
+from datalineage.sources.python.evaluator.strings import hole
 from datalineage.sources.python.evaluator.values import (
     HOLE,
     Call,
+    External,
     LimitError,
     Model,
     OneOf,
@@ -21,15 +24,15 @@ from datalineage.sources.python.evaluator.values import (
     is_known,
     leaves,
 )
+from datalineage.sources.python.frames.column_name import ColumnName, template
+from datalineage.sources.python.frames.scopes import OWNED, localized
 from datalineage.sources.python.recorder import Frame
-from datalineage.sources.python.sheet import nodes_in, rewritten
+from datalineage.sources.python.sheet import nodes_in
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
 MAX_EXPRESSION = 3_000
-# Starts the qualifier of a column that was taken from one particular frame, and is followed by its number.
-OWNED = "@"
 
 AGGREGATES = words(
     "sum mean avg min max count size len nunique n_unique median std var stddev variance first last any all prod "
@@ -37,13 +40,24 @@ AGGREGATES = words(
     "percentile percentile_approx corr max_by min_by sum_distinct count_if any_value idxmax idxmin"
 )
 # They see other rows than their own.
-_WINDOWS = words("over shift diff rank cumsum cum_sum cumcount cummax cummin pct_change rolling ffill bfill duplicated")
-_NAMESPACES = words("str dt cat list arr struct name values loc iloc array bin")
+_WINDOWS = re.compile(
+    r"over|shift|diff|rank|cum.*|pct_change|rolling.*|expanding|ewm.*|[fb]fill|(?:for|back)ward_fill|interpolate.*|"
+    r"duplicated|drop_duplicates|is_(?:first|last)_distinct|head|tail|reverse|arg_?\w+|sort\w*|monotonically_increasing_id"
+)
+# Their result shows the index of a Series.
+_BY_INDEX = words("item to_dict items keys idxmax idxmin get reindex sort_index to_json plot resample unstack")
+_NAMESPACES = words("str dt cat list arr struct name values loc iloc at iat array bin")
 _SAVES = words("to_csv to_sql to_json to_excel to_parquet")
 
 
 class Column(Model):
-    """`owner` is the kind of table that it came from. One that is never `used` is taken to be a result."""
+    """`owner` is the kind of table that it came from. One that is never `used` is taken to be a result.
+
+    If it is made for `each` of a frame's columns, its name may be a template. A generator may have `more_names`.
+    """
+
+    each: ColumnName | None = None
+    more_names: tuple[str, ...] = ()
 
     def __init__(
         self, machine: Machine, expr: plan.Expr, name: str = "", size: int = 1, owner: Any = None, aliased: bool = False
@@ -77,18 +91,17 @@ class Column(Model):
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         first = call.get(0, "name")
-        if name in ("alias", "name", "rename", "as_", "label") and isinstance(first, str):
-            self.used = True
-            return Column(machine, self.expr, first, self.size, self.owner, aliased=True)
+        if name in ("alias", "name", "rename", "as_", "label") and isinstance(first, str | ColumnName):
+            return self.named(machine, first, call.args[1:])
         if name in ("to_frame", "reset_index", *_SAVES) and self.owner:
             table = self.owner.of_series(machine, self)
+            if name == "to_frame" and is_known(first) and self.name:
+                return table.rename(machine, {self.name: first}, strict=False)
             return table if name == "to_frame" else table.method(machine, name, call)
         if name == "exclude" and isinstance(self.expr, plan.Star):
             excluded = tuple(ref(machine, own) for own in leaves(call.args) if is_known(own))
-            return Column(machine, replace(self.expr, exclude=self.expr.exclude + excluded, lenient=True))
+            return type(self)(machine, replace(self.expr, exclude=self.expr.exclude + excluded, lenient=True))
         values = [self, *call.args, *(call.kwargs[key] for key in sorted(call.kwargs))]
-        if name in ("over", "sort_by", "then", "otherwise") and getattr(self, "strings_are_columns", False):
-            values = [column(machine, own) if isinstance(own, str) else own for own in leaves(values)]
         if name in ("when", "over", "filter", "where"):
             values[1:2] = [
                 steering(machine, own, Role.WINDOW if name == "over" else Role.CONDITIONAL) for own in values[1:2]
@@ -99,6 +112,24 @@ class Column(Model):
         if call.kwargs.get("inplace") is True and self.owner:
             self.owner.set_item(machine, self.name, result)
         return result
+
+    def named(self, machine: Machine, name: str | ColumnName, more: Sequence[Any] = ()) -> Column:
+        self.used = True
+        spelled = template(name) if self.each else None
+        if spelled is None:
+            spelled = name if isinstance(name, str) else hole(name)
+        result = type(self)(machine, self.expr, spelled, self.size, self.owner, aliased=True)
+        result.each = name if isinstance(name, ColumnName) and self.each else self.each
+        result.more_names = tuple(filter(is_known, more))
+        return result
+
+    def with_index(self, machine: Machine) -> Column:
+        """pandas lines a Series up with others, and looks its values up, by its index."""
+        keys = [expression(machine, self.owner.series(machine, own)) for own in self.owner.index] if self.owner else []
+        if not keys:
+            return self
+        steered = (expression(machine, self), *(plan.Steer(Role.JOIN, own) for own in keys))
+        return type(self)(machine, plan.Call("by index", steered), self.name, self.size, self.owner)
 
     def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
         if op == "Add" and any(isinstance(own, str) for own in operands) and getattr(self, "is_value", False):
@@ -111,39 +142,24 @@ class Column(Model):
         return NotImplemented
 
     def show(self, machine: Machine) -> None:
-        if self.owner and not self._shown and not machine.recorder.is_holding:
+        if self.owner and machine.recorder.is_holding:  # A copy that nothing uses, which `held` finds.
+            Column(machine, self.expr, self.name, self.size, self.owner)
+        elif self.owner and not self._shown:
             self.used = self._shown = True
-            item = plan.Item(localized(self.expr, {}), plan.Name(self.label.lower(), self.label))
+            value = expression(machine, self if isinstance(self, Cell) else self.with_index(machine))
+            item = plan.Item(localized(value, {}), plan.Name(self.label.lower(), self.label))
             machine.recorder.result(machine, plan.Select(None, (item,)))
 
     def escape(self, machine: Machine, into: str) -> None:
         self.show(machine)
-
-
-class PolarsColumn(Column):
-    strings_are_columns = True
+        if not self.owner:  # What comes back may be made from it.
+            machine.recorder.doubt(machine, [node.text for node in nodes_in(self.expr) if isinstance(node, plan.Ref)])
 
 
 class Cell(Column):
     """One value of one row, which may go on into a string."""
 
     is_value = True
-
-
-class ColumnName(Model):
-    """Each of a table's column names in turn. Names are compared in any letter case."""
-
-    label = "column"
-
-    def attribute(self, machine: Machine, name: str) -> Any:
-        return self if name == "name" else super().attribute(machine, name)
-
-    def item(self, machine: Machine, key: Any) -> Any:
-        """As an entry of a cursor's description, it starts with the name."""
-        return self if key == 0 else super().item(machine, key)
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        return self if name in ("lower", "upper", "strip") else machine.unknown_call(self, name, call)
 
 
 def ref(machine: Machine, name: str, frame: Frame | None = None, dotted: bool = False) -> plan.Ref:
@@ -166,8 +182,16 @@ def column(machine: Machine, value: Any, dotted: bool = False, kind: type[Column
     """An argument in a place where a string names a column."""
     if isinstance(value, Column):
         return value
-    if isinstance(value, ColumnName) or value == "*":
+    if isinstance(value, ColumnName):
+        result = kind(machine, value.star(machine))
+        result.each = value
+        return result
+    if _is_polars_column(value):
+        return column(machine, value.label, kind=kind)
+    if value == "*":
         return kind(machine, plan.Star(*machine.recorder.span(machine, "")))
+    if isinstance(value, str) and template(value.strip("`")) == "\\0":
+        return column(machine, ColumnName(), dotted, kind)
     if is_known(value) and dotted and value.endswith(".*"):
         whole = ref(machine, value[:-2], dotted=True)
         return kind(machine, plan.Star(whole.start, whole.end, whole.path))
@@ -183,8 +207,26 @@ def column(machine: Machine, value: Any, dotted: bool = False, kind: type[Column
     return kind(machine, dynamic(machine, f"a column's name comes from {label}, which is set at run time", value))
 
 
+def _is_polars_column(value: Any) -> bool:
+    """`pl.col.amount`."""
+    return isinstance(value, External) and value.name.startswith("polars.col.")
+
+
 def columns(machine: Machine, values: Any, dotted: bool = False) -> list[Column]:
-    return [column(machine, own, dotted) for own in leaves(values) if own is not None]
+    given = (own.element(machine) if hasattr(own, "lists_names") else own for own in leaves(values))
+    return [column(machine, own, dotted) for own in given if own is not None]
+
+
+def held(machine: Machine, action: Callable[[], Any]) -> tuple[Any, list[Column]]:
+    """Runs a function of a row or a group. Gives its result, and all else that it looked at and so may go by."""
+    series = machine.recorder.task.series
+    before = len(series)
+    with machine.recorder.holding(), machine.undecided("row"):
+        result = action()
+    returned = {id(own) for own in leaves(result.items if isinstance(result, Generated) else result)}
+    return result, [
+        own for own in series[before:] if isinstance(own, Column) and not own.used and id(own) not in returned
+    ]
 
 
 def expression(machine: Machine, value: Any) -> plan.Expr:
@@ -192,84 +234,61 @@ def expression(machine: Machine, value: Any) -> plan.Expr:
     if isinstance(value, Column):
         value.used = True
         return value.expr
+    if _is_polars_column(value):
+        return column(machine, value).expr
+    if isinstance(value, Function | Partial):
+        result, read = held(machine, lambda: machine.call(value, Call(spread=True)))
+        found = [own for own in leaves([result, read]) if is_data(own)]
+        return plan.Call("function", tuple(expression(machine, own) for own in found), describe(value))
     if hasattr(value, "as_expression"):
         whole: plan.Expr = value.as_expression(machine)
         return whole
     parts = list(leaves(value))
-    if any(isinstance(own, Column) or hasattr(own, "as_expression") for own in parts):
+    if any(is_data(own) or isinstance(own, Function | Partial) for own in parts):
         keys = describe(list(value)) if isinstance(value, dict) else ""
         return plan.Call("list", tuple(expression(machine, own) for own in parts), keys)
-    machine.escape([own for own in parts if isinstance(own, Function | Partial)], "a column")
     # A digest, so that no literal of the code can reach a report.
     return plan.Constant(describe(value))
+
+
+def is_data(value: Any) -> bool:
+    return isinstance(value, Column) or hasattr(value, "as_expression")
 
 
 def applied(machine: Machine, op: str, values: Sequence[Any], detail: str = "") -> Column:
     inner = [own for own in leaves(list(values)) if isinstance(own, Column)]
     kind: Literal["scalar", "aggregate", "window", "generator"] = "scalar"
-    if op in AGGREGATES or op in _WINDOWS or "explode" in op:
-        kind = "aggregate" if op in AGGREGATES else "window" if op in _WINDOWS else "generator"
+    is_window = bool(_WINDOWS.fullmatch(op))
+    if op in AGGREGATES or is_window or "explode" in op:
+        kind = "aggregate" if op in AGGREGATES else "window" if is_window else "generator"
+    frames = {own.owner.frame for own in inner if own.owner}
+    if op in _BY_INDEX or (len(frames) > 1 and op != "isin"):
+        values = [own.with_index(machine) if type(own) is Column else own for own in values]
     args = tuple(expression(machine, own) for own in values)
     call = plan.Call(_ENGINE_NAMES.get(op, f"{op}()"), args, detail, kind)
     first = inner[0] if inner else None
     owner = next((own.owner for own in inner if own.owner), None)
     cls = type(first) if first else Column
-    return cls(machine, call, first.name if first else "", 1 + sum(own.size for own in inner), owner)
+    result = cls(machine, call, first.name if first else "", 1 + sum(own.size for own in inner), owner)
+    result.each = next((own.each for own in inner if own.each), None)
+    return result
 
 
 # Under these names the engine knows that order makes no difference, and that a hash hides personal data.
 _ENGINE_NAMES = {"md5": "md5", "sha1": "sha", "sha2": "sha2", "count": "count"}
 
 
+def record(machine: Machine, fields: Sequence[Column]) -> Column | None:
+    """A struct that keeps its fields apart, if they all have plain names."""
+    if not fields or not all(own.name.isidentifier() for own in fields):
+        return None
+    items = tuple(plan.Item(expression(machine, own), new_name(machine, own.name)) for own in fields)
+    return Column(machine, plan.Record(items), "struct", 1 + sum(own.size for own in fields))
+
+
 def steering(machine: Machine, value: Any, role: Role) -> Any:
     if not isinstance(value, Column):
         return value
-    return type(value)(machine, plan.Steer(role, expression(machine, value)), "", value.size, value.owner)
-
-
-def localized(expr: plan.Expr, visible: Mapping[int, str], aliases: Mapping[str, Frame] | None = None) -> plan.Expr:
-    """For a query that sees the `visible` frames under those qualifiers. A column of any other is a subquery."""
-
-    def change(node: Any) -> Any:
-        path = (
-            node.path if isinstance(node, plan.Ref) else (*node.qualifier, "*") if isinstance(node, plan.Star) else ()
-        )
-        if len(path) < 2:
-            return node
-        number = int(path[0][1:]) if path[0][1:].isdecimal() and path[0].startswith(OWNED) else None
-        if number is None and not (aliases and path[0] in aliases):
-            return node
-        number = aliases[path[0]].number if number is None and aliases else number or 0
-        prefix = (visible[number],) * bool(visible[number]) if number in visible else (f"of {number}",)
-        if isinstance(node, plan.Star):
-            return replace(node, qualifier=prefix + node.qualifier[1:] if number in visible else ())
-        own = replace(node, path=prefix + path[1:])
-        if number in visible:
-            return own
-        source = plan.Aliased(plan.CteRef(number), prefix)
-        return plan.Subquery(plan.Select(source, (plan.Item(own, plan.Name(path[-1], node.text)),)))
-
-    return rewritten(expr, change)
-
-
-def item_of(machine: Machine, own: Column, expr: plan.Expr) -> plan.Item:
-    """A star inside an expression repeats it for each column, unless the expression has a name of its own."""
-    if isinstance(expr, plan.Star):
-        return plan.Item(expr)
-    stars = [node for node in nodes_in(expr) if isinstance(node, plan.Star)]
-    if len(stars) == 1 and not own.name:
-        each = replace(stars[0], each=True)
-        return plan.Item(rewritten(expr, lambda node: each if isinstance(node, plan.Star) else node), each=each)
-    return plan.Item(expr, new_name(machine, own.name or f"_{own.origin()}"))
-
-
-def all_of(conditions: Iterable[plan.Expr]) -> plan.Expr | None:
-    """`a & b` is taken apart, so that the order and nesting of filters leave no trace."""
-    terms, pending = [], list(conditions)
-    while pending:
-        own = pending.pop()
-        if isinstance(own, plan.Call) and own.op in ("BitAnd()", "and"):
-            pending += own.args
-        else:
-            terms.append(plan.Call("holds", (own,)))
-    return plan.Call("and", tuple(terms)) if terms else None
+    result = type(value)(machine, plan.Steer(role, expression(machine, value)), "", value.size, value.owner)
+    result.each = value.each
+    return result

@@ -2,85 +2,44 @@
 
 from __future__ import annotations
 
-import keyword
 import re
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from datalineage.engine import plan
 from datalineage.sources.python.evaluator.objects import Function, Partial
+from datalineage.sources.python.evaluator.strings import hole
 from datalineage.sources.python.evaluator.values import (
-    HOLE,
     Bound,
     Call,
-    Model,
     Unknown,
     is_known,
     leaves,
     options,
-    text,
 )
-from datalineage.sources.python.frames import rows, storage
-from datalineage.sources.python.frames.columns import Column, ColumnName, applied, column, columns
-from datalineage.sources.python.frames.pandas_groups import Grouped, pivoted
-from datalineage.sources.python.frames.rows import Names, Row, Rows
-from datalineage.sources.python.frames.table import Method, Table, join_kind
+from datalineage.sources.python.frames import reshape, rows, storage
+from datalineage.sources.python.frames.column_name import ColumnName, template
+from datalineage.sources.python.frames.columns import Column, applied, columns, held, is_data
+from datalineage.sources.python.frames.names import Levels, Names, Schema, Width
+from datalineage.sources.python.frames.pandas_groups import Grouped, Windowed, counts, pivoted, resampled
+from datalineage.sources.python.frames.pandas_index import Locator, reset_index, resolved, set_index
+from datalineage.sources.python.frames.pandas_joins import concat, filled_from, join, merge
+from datalineage.sources.python.frames.pandas_text import evaluated, from_text
+from datalineage.sources.python.frames.rows import Row, Rows
+from datalineage.sources.python.frames.table import Method, Table
+from datalineage.sources.python.recorder import Frame
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
-
-_IN_QUERY = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|@\w+|\.\w+|\b([^\W\d]\w*)\b(?!\s*\()""")
 
 
 def _along_columns(call: Call, position: int | None = None) -> bool:
     return call.get(position, "axis") in (1, "columns")
 
 
-def _from_text(machine: Machine, source: Any) -> Column:
-    """The little language of `query` and `eval`."""
-    if not isinstance(source, str) or "\ue000" in re.sub(r"""'[^']*'|"[^"]*"|[<>=]=?\s*\S+""", "", source):
-        return column(machine, Unknown("query", source))
-    names = [found[1] or found[2] for found in _IN_QUERY.finditer(HOLE.sub("0", source))]
-    used = [text(name, source) for name in names if name and not keyword.iskeyword(name) and name != "index"]
-    outside = [machine.local(name) for name in re.findall(r"@(\w+)", source)]
-    return applied(machine, "query", [*columns(machine, used), "".join(source.split()), outside])
-
-
-def _resolved(machine: Machine, table: Table, value: Any) -> Any:
-    return machine.call(value, Call([table])) if isinstance(value, Function | Partial) else value
-
-
-class _Locator(Model):
-    """`loc`, or by position `iloc`."""
-
-    def __init__(self, table: PandasTable, by_position: bool) -> None:
-        self.table, self.by_position = table, by_position
-
-    def item(self, machine: Machine, key: Any) -> Any:
-        which, names = key if isinstance(key, tuple) and len(key) == 2 else (key, slice(None))
-        table, which = self.table, _resolved(machine, self.table, which)
-        if which != slice(None):
-            table = table.where(machine, [which])
-        if names == slice(None):
-            return Row(table) if isinstance(which, int | str) else table
-        if isinstance(names, int):
-            return Row(table).item(machine, names)
-        if self.by_position or isinstance(names, slice | Column):
-            return table.opaque(machine, "it picks columns by their position", names)
-        return table.item(machine, names)
-
-    def set_item(self, machine: Machine, key: Any, value: Any) -> None:
-        table = self.table
-        if self.by_position or not isinstance(key, tuple) or len(key) != 2 or isinstance(key[1], slice):
-            table.become(machine, table.blended(machine, "set", [key, value]))
-            return
-        names = list(leaves(key[1]))
-        padded = table.padded(machine, [own for own in names if is_known(own)])
-        values = [(own, applied(machine, "set", [column(machine, own), key[0], value])) for own in names]
-        table.become(machine, padded.assign(machine, values))
-
-
 def _assign(machine: Machine, table: Table, call: Call) -> Any:
     for name, value in call.kwargs.items():
-        table = table.assign(machine, [(name, _resolved(machine, table, value))])
+        table = table.assign(machine, [(name, resolved(machine, table, value))])
     return table.opaque(machine, "a column's name is set at run time", keep=True) if call.spread else table
 
 
@@ -93,64 +52,42 @@ def _drop(machine: Machine, table: Table, call: Call) -> Any:
 
 def _rename(machine: Machine, table: Table, call: Call) -> Any:
     names = call.get(None, "columns") or (call.get(0, "mapper") if _along_columns(call) else None)
-    if isinstance(names, Function):
-        names = {ColumnName(): machine.call(names, Call([ColumnName()]))}
-    if names is None or getattr(names, "name", "") in (
-        "builtins.str.lower",
-        "builtins.str.upper",
-        "builtins.str.strip",
-    ):
+    if names is None:
         only = table.only if isinstance(table, PandasTable) else None
         return table.rename(machine, {only: call.args[0]}, False) if only and is_known(call.get(0)) else table
-    return table.rename(machine, names, strict=call.get(None, "errors") == "raise")
+    return reshape.renamed(machine, table, names, strict=call.get(None, "errors") == "raise")
 
 
-def merge(machine: Machine, table: Table, call: Call) -> Any:
-    other = call.get(0, "right", "other")
-    other = other if isinstance(other, Table) else storage.from_data(machine, "pandas", other)
-    on, how = call.get(2, "on"), call.get(1, "how")
-    left = list(leaves(call.get(None, "left_on") or (table.index if call.get(None, "left_index") else [])))
-    right = list(leaves(call.get(None, "right_on") or (other.index if call.get(None, "right_index") else [])))
-    shared = [a for a, b in zip(left, right, strict=False) if is_known(a) and a == b]
-    pairs = ([own for own in left if own not in shared], [own for own in right if own not in shared])
-    given = call.get(None, "suffixes", default=("_x", "_y"))
-    if not isinstance(given, list | tuple) or len(given) != 2:
-        return NotImplemented
-    natural = on is None and how != "cross" and not any(key.startswith(("left_", "right_")) for key in call.kwargs)
-    suffixes = (str(given[0] or ""), str(given[1] or ""))
-    joined = table.join(machine, other, join_kind(how), on or shared, pairs if any(pairs) else None, suffixes, natural)
-    joined.index = ()
-    return joined.assign(machine, [("_merge", how)]) if call.get(None, "indicator") else joined
-
-
-def _join(machine: Machine, table: Table, call: Call) -> Any:
-    suffixes = (call.get(None, "lsuffix"), call.get(None, "rsuffix"))
-    keys = {"left_on": call.get(1, "on"), "left_index": True, "right_index": True, "suffixes": suffixes}
-    return merge(machine, table, Call([call.get(0, "other"), call.get(2, "how", default="left")], keys))
-
-
-def concat(machine: Machine, call: Call, library: str = "pandas", names: str = "any") -> Any:
-    given = call.get(0, "objs", "items")
-    parts = (
-        [given]
-        if isinstance(given, Table)
-        else list(leaves(given if isinstance(given, dict) else machine.items(given)[0]))
-    )
-    if not any(isinstance(own, Table | Column) for own in parts):
-        return Unknown("frame", parts)
-    first, *others = (
-        own
-        if isinstance(own, Table)
-        else storage.from_data(machine, library, {own.name: own} if isinstance(own, Column) else own)
-        for own in parts
-    )
-    if not _along_columns(call, 1) and call.get(None, "how") != "horizontal":
+def _affixed(template: str) -> Method:
+    def handler(machine: Machine, table: Table, call: Call) -> Any:
+        each = ColumnName(None, table.index)
+        affix = call.get(0, "prefix", "suffix")
         return (
-            first.union(machine, others, "common" if call.get(None, "join") == "inner" else names) if others else first
+            table.rename(machine, {each: template.format(affix, hole(each))}, False)
+            if is_known(affix)
+            else NotImplemented
         )
-    for other in others:
-        first = first.join(machine, other, "full", suffixes=("", "_again"))
-    return first
+
+    return handler
+
+
+def _filter(machine: Machine, table: PandasTable, call: Call) -> Any:
+    like, pattern = call.get(1, "like"), call.get(2, "regex")
+    if like is None and pattern is None:
+        return _lenient(machine, table, call.get(0, "items"))
+    return reshape.matching(machine, table, re.escape(like) if is_known(like) else pattern)
+
+
+def _aggregate(machine: Machine, table: Table, call: Call) -> Any:
+    spec = call.get(0, "func")
+    chosen = table.project(machine, columns(machine, list(spec))) if isinstance(spec, dict) else table
+    return chosen.blended(machine, "agg", call.values(), "aggregate")
+
+
+def _reshaped(machine: Machine, table: Table, call: Call) -> Any:
+    """Any cell may land in any column."""
+    cells = plan.Call("reshaped", (table.star(machine).expr,), call.origin())
+    return table.select(machine, [table.star(machine), table.star(machine, of=cells)], where=cells)
 
 
 def _apply(machine: Machine, table: Table, call: Call) -> Any:
@@ -159,15 +96,11 @@ def _apply(machine: Machine, table: Table, call: Call) -> Any:
         return table.blended(machine, "apply", call.values(), "window")
     if not isinstance(target, Function | Partial):
         return applied(machine, "apply", [rows.whole(machine, table, call), target])
-    row, series = Row(table), machine.recorder.task.series
-    before = len(series)
     extra = {key: value for key, value in call.kwargs.items() if key not in ("axis", "args", "result_type", "func")}
-    with machine.recorder.holding(), machine.undecided("row"):
-        result = machine.call(target, Call([row, *machine.items(call.get(None, "args", default=()))[0]], extra))
+    more = machine.items(call.get(None, "args", default=()))[0]
+    result, read = held(machine, lambda: machine.call(target, Call([Row(table), *more], extra)))
     if isinstance(result, Row):
-        return result.table
-    # Whatever the function looked at may have decided its result.
-    read = [own for own in series[before:] if isinstance(own, Column) and not own.used]
+        return result.table.where(machine, [read]) if read else result.table
     return applied(machine, "apply", [*read, result, table.count(machine)], target.origin())
 
 
@@ -176,7 +109,16 @@ def _per_column(op: str, strict: bool) -> Method:
         first = call.get(0, "value", "dtype", "to_replace", "decimals")
         if strict and isinstance(first, dict):
             return table.changed(machine, op, list(first), call.values())
-        return table.blended(machine, op, call.values())
+        # A frame of the same columns, as in `df.where(df.notna())`, is matched to it column by column.
+        given = [
+            own.origin() if isinstance(own, PandasTable) and own.base is table.frame else own for own in call.values()
+        ]
+        for own in call.values():
+            if isinstance(own, Table):
+                own.frame.used = True
+        result: Any = table.blended(machine, op, given)
+        result.base = table.frame if all(not is_data(own) for own in leaves(given)) else None
+        return result
 
     return handler
 
@@ -195,21 +137,11 @@ def _lenient(machine: Machine, table: PandasTable, names: Any) -> Any:
     return table.padded(machine, list(leaves(names))).item(machine, names) if known else NotImplemented
 
 
-def _set_index(machine: Machine, table: Table, call: Call) -> Any:
-    keys = call.get(0, "keys")
-    result = table.mention(machine, keys)
-    result.index = tuple(own for own in leaves(keys) if is_known(own))
-    return result
-
-
-def _reset_index(machine: Machine, table: PandasTable, call: Call) -> Any:
-    result = table.drop(machine, list(table.index), False) if call.get(None, "drop") else table.select(machine)
-    if table.only and call.get(None, "name"):
-        result = result.rename(machine, {table.only: call.kwargs["name"]}, strict=False)
-    if not table.index and not call.get(None, "drop"):  # The row numbers become a column.
-        result = result.assign(machine, [("index", table.count(machine))])
-    result.index, result.only = (), None
-    return result
+def _reindex(machine: Machine, table: PandasTable, call: Call) -> Any:
+    names = call.get(None, "columns") or (call.get(0, "labels") if _along_columns(call) else None)
+    if names is None:
+        return table.where(machine, [call.values(), columns(machine, list(table.index))])
+    return _lenient(machine, table, names)
 
 
 def _written(machine: Machine, table: PandasTable, call: Call) -> Table:
@@ -237,17 +169,16 @@ def _pop(machine: Machine, table: Table, call: Call) -> Any:
     return series
 
 
-def _eval(machine: Machine, table: Table, call: Call) -> Any:
-    source = call.get(0, "expr")
-    named = re.fullmatch(r"\s*(\w+)\s*=(?!=)([^\n]*)\s*", source) if isinstance(source, str) else None
-    return table.assign(machine, [(named[1], _from_text(machine, text(named[2], source)))]) if named else NotImplemented
+def _update(machine: Machine, table: Table, call: Call) -> Any:
+    result = filled_from(machine, table, call, "first")
+    return result if result is NotImplemented else table.become(machine, result)
 
 
-def _melt(machine: Machine, table: Table, call: Call) -> Any:
-    kept, values = columns(machine, call.get(0, "id_vars")), columns(machine, call.get(1, "value_vars") or "*")
-    names = (call.get(2, "var_name", default="variable"), call.get(3, "value_name", default="value"))
-    stacked = [applied(machine, "explode", values, str(name)).method(machine, "alias", Call([name])) for name in names]
-    return table.project(machine, [*kept, *stacked])
+def _to_frame(machine: Machine, table: PandasTable, call: Call) -> Any:
+    name = call.get(0, "name")
+    result = table.rename(machine, {table.only: name}, strict=False) if table.only and name else table.select(machine)
+    result.only = None
+    return result
 
 
 def _top(machine: Machine, table: PandasTable, call: Call) -> Any:
@@ -255,10 +186,11 @@ def _top(machine: Machine, table: PandasTable, call: Call) -> Any:
 
 
 _ELEMENTWISE = (
-    "abs clip isna isnull notna notnull map applymap where mask isin add sub mul div convert_dtypes infer_objects"
+    "abs clip isna isnull notna notnull map applymap where mask isin add sub mul div divide multiply eq ne gt lt "
+    "convert_dtypes infer_objects"
 )
-_ACROSS_ROWS = "ffill bfill interpolate shift diff cumsum pct_change rank"
-_REDUCTIONS = "sum mean median min max std var count nunique any all describe quantile"
+_ACROSS_ROWS = "ffill bfill interpolate shift diff cummax cummin cumprod cumsum pct_change rank"
+_REDUCTIONS = "sum mean median min max std var count nunique any all describe quantile prod mode idxmax idxmin"
 _METHODS = (
     rows.SHARED
     | {name: _per_column(name, strict=False) for name in f"{_ELEMENTWISE} fillna replace round".split()}
@@ -270,63 +202,94 @@ _METHODS = (
             "drop": _drop,
             "rename": _rename,
             "merge": merge,
-            "join": _join,
+            "join": join,
             "append": lambda m, t, c: concat(m, Call([[t, c.get(0, "other")]])),
             "apply": _apply,
-            "query": lambda m, t, c: t.where(m, [_from_text(m, c.get(0, "expr"))]),
-            "eval": _eval,
+            "query": lambda m, t, c: t.where(m, [from_text(m, c.get(0, "expr"))]),
+            "eval": evaluated,
             "groupby": lambda m, t, c: Grouped(t, c.get(0, "by", default=list(t.index)), c.get(None, "as_index")),
-            "pivot pivot_table": pivoted,
-            "melt": _melt,
+            "pivot_table": pivoted,
+            "pivot": lambda m, t, c: NotImplemented if c.args else pivoted(m, t, c),
+            "melt": lambda m, t, c: reshape.melted(m, t, c.get(0, "id_vars"), c.get(1, "value_vars"), c),
+            "get_dummies": lambda m, t, c: reshape.dummies(m, t, c.get(None, "columns")),
+            "merge_asof": lambda m, t, c: reshape.nearest(m, t, c, ("_x", "_y")),
+            "combine_first": filled_from,
+            "update": _update,
+            "add_prefix": _affixed("{0}{1}"),
+            "add_suffix": _affixed("{1}{0}"),
+            "value_counts": counts,
+            "resample": resampled,
+            "rolling expanding ewm": lambda m, t, c: Windowed(t, c),
+            "agg aggregate": _aggregate,
+            "transform": lambda m, t, c: t.blended(m, "transform", c.values(), "window"),
+            "stack transpose": _reshaped,
+            "sort_index": lambda m, t, c: t.sort(m, list(t.index), c.kwargs),
+            "keys": lambda m, t, c: Names(t),
+            "items": lambda m, t, c: m.loosen([(each := ColumnName(t), t.series(m, each))]),
             "explode": lambda m, t, c: t.changed(m, "explode", c.get(0, "column")),
-            "sort_values": lambda m, t, c: t.sort(m, c.get(0, "by"), c.get(None, "ascending")),
+            "sort_values": lambda m, t, c: t.sort(m, c.get(0, "by", default=t.only), c.get(None, "ascending")),
             "nlargest nsmallest": _top,
             "drop_duplicates": lambda m, t, c: t.distinct(m, c.get(0, "subset"), c.get(None, "keep")),
             "duplicated": lambda m, t, c: applied(
                 m, "duplicated", [t.series(m, o) for o in leaves(c.get(0, "subset", default=ColumnName()))]
             ),
             "dropna": lambda m, t, c: (
-                NotImplemented if _along_columns(c) else t.not_null(m, c.get(None, "subset"), c.get(None, "how"))
+                t.select(m) if _along_columns(c) else t.not_null(m, c.get(None, "subset"), c.get(None, "how"))
             ),
             "head tail sample": rows.limited,
             "get": lambda m, t, c: _lenient(m, t, c.get(0, "key")),
-            "filter": lambda m, t, c: _lenient(m, t, c.get(0, "items")),
-            "reindex": lambda m, t, c: _lenient(m, t, c.get(None, "columns")),
-            "set_index": _set_index,
-            "reset_index": _reset_index,
+            "filter": _filter,
+            "reindex": _reindex,
+            "set_index": set_index,
+            "reset_index": reset_index,
             "set_axis": lambda m, t, c: t.relabel(m, c.get(0, "labels")) if _along_columns(c) else t,
             "insert": lambda m, t, c: t.set_item(m, c.get(1, "column"), c.get(2, "value")),
             "pop": _pop,
-            "copy sort_index compute to_frame rename_axis": lambda m, t, c: t.select(m),
-            "pipe": rows.piped,
+            "to_frame": _to_frame,
+            "copy compute persist rename_axis squeeze tz_localize tz_convert": lambda m, t, c: t.select(m),
+            # Types are not known here, so any column may be among those that it keeps.
+            "select_dtypes": lambda m, t, c: t.select(m),
+            "pipe map_partitions": rows.piped,
             "iterrows": lambda m, t, c: Rows(t, labelled=True),
             "itertuples": lambda m, t, c: Rows(t, skipped=c.get(0, "index") is not False and not t.index),
             "to_dict to_records": lambda m, t, c: Rows(t) if c.get(0, "orient") == "records" else rows.whole(m, t, c),
-            "to_numpy tolist to_list corr": rows.whole,
+            "to_numpy tolist to_list corr cov equals": rows.whole,
             "to_csv to_parquet to_json to_excel to_feather to_pickle to_orc": _to_file,
             "to_sql to_gbq": _to_sql,
             "to_string to_html to_markdown plot hist": rows.shown,
-            "info memory_usage": rows.ignored,
+            "info": rows.described,
+            "memory_usage": rows.ignored,
         }
     )
 )
 
 
+def _names(table: PandasTable) -> Any:
+    if table.levels:
+        return Levels([own for own in table.levels if own[0] not in table.index or own[1]])
+    return Names(table, table.index)
+
+
 class PandasTable(Table, library="pandas"):
-    """With `only`, it is a Series of that name, along with its index."""
+    """With `only`, it is a Series of that name, along with its index. `levels` are its columns, if they have two.
+
+    Each of its columns is made from the same column of `base` alone.
+    """
 
     only: str | None = None
+    levels: Sequence[tuple[str, str]] = ()
+    base: Frame | None = None
     methods: ClassVar[dict[str, Method]] = _METHODS
     properties: ClassVar[dict[str, Method]] = rows.spelled_out(
         {
-            "loc at": lambda m, t, c: _Locator(t, by_position=False),
-            "iloc iat": lambda m, t, c: _Locator(t, by_position=True),
-            "columns": lambda m, t, c: Names(t),
-            "shape": lambda m, t, c: (t.count(m), Unknown("width")),
+            "loc at": lambda m, t, c: Locator(t, by_position=False),
+            "iloc iat": lambda m, t, c: Locator(t, by_position=True),
+            "columns": lambda m, t, c: _names(t),
+            "shape": lambda m, t, c: (t.count(m), Width(t)),
             "empty size": rows.counted,
             "index": lambda m, t, c: t.series(m, t.index[0]) if t.index else t.count(m),
             "values T style": rows.whole,
-            "dtypes": rows.ignored,
+            "dtypes": lambda m, t, c: Schema(t),
         }
     )
 
@@ -335,14 +298,28 @@ class PandasTable(Table, library="pandas"):
             return self.series(machine, self.only).method(machine, name, call)
         return super().method(machine, name, call)
 
+    def derive(self, machine: Machine, query: plan.Query) -> Self:
+        table = super().derive(machine, query)
+        table.base = None
+        return table
+
+    def become(self, machine: Machine, other: Table) -> None:
+        super().become(machine, other)
+        self.base = None
+
     def item(self, machine: Machine, key: Any) -> Any:
-        key = _resolved(machine, self, key)
-        if isinstance(key, Names):
-            return self
+        key = resolved(machine, self, key)
+        key = [key] if isinstance(key, Names) else key
         if isinstance(key, list):
-            return self.project(machine, columns(machine, [*(own for own in self.index if own not in key), *key]))
-        if isinstance(key, Column | Table | slice) or self.only:
-            return self.where(machine, [key])
+            table = self.project(machine, columns(machine, [*(own for own in self.index if own not in key), *key]))
+            table.levels = [own for own in self.levels if own[0] in key]
+            return table
+        if isinstance(key, slice):
+            return self.limit(machine, key)
+        if isinstance(key, Column | Table) or self.only:
+            return self.where(machine, [key, [self.series(machine, own) for own in self.index if self.only]])
+        if isinstance(key, tuple) and key and self.levels:
+            key = key[0]
         if isinstance(key, Unknown):  # It may be a name, a list of names or a mask.
             return self.opaque(machine, f"its columns come from {key.label}, which is set at run time", key)
         return self.series(machine, key)
@@ -350,17 +327,31 @@ class PandasTable(Table, library="pandas"):
     def set_item(self, machine: Machine, key: Any, value: Any) -> None:
         if isinstance(key, Column):
             self.become(machine, self.blended(machine, "set", [key, value]))
+            return
+        names = [own.element(machine) if isinstance(own, Names) else own for own in leaves(key)]
+        sources = [own for own in value.listed_as if own not in value.index] if isinstance(value, Table) else []
+        if len(sources) == len(names):
+            values = [(name, value.series(machine, own)) for name, own in zip(names, sources, strict=True)]
+        elif isinstance(value, Table) and len(names) == 1 and isinstance(names[0], ColumnName):
+            self.become(machine, self.union(machine, [value], "any"))
+            return
         else:
-            self.become(machine, self.assign(machine, [(own, value) for own in leaves(key)]))
+            values = [(own, value) for own in names]
+        self.become(machine, self.assign(machine, values))
 
     def set_attribute(self, machine: Machine, name: str, value: Any) -> None:
         if name == "columns":
-            given = [*self.index, *value] if isinstance(value, list) and self.index else value
+            is_plain = isinstance(value, list) and not (len(value) == 1 and template(value[0]))
+            given = [*self.index, *value] if is_plain and self.index else value
             self.become(machine, self.relabel(machine, given))
+            self.levels = ()
+        elif name == "index" and isinstance(value, Column):
+            self.become(machine, self.assign(machine, [(value.name or "index", value)]))
+            self.index = (value.name or "index",)
         elif name != "index" and not isinstance(value, Bound):
             self.set_item(machine, name, value)
 
     def element(self, machine: Machine) -> Any:
-        return self if self.chunked else ColumnName()
+        return self if self.chunked else ColumnName(self, self.index)
 
     chunked = False

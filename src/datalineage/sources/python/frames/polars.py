@@ -5,67 +5,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from datalineage.engine import plan
-from datalineage.engine.dialects import words
+from datalineage.engine.dialects import DIALECTS
 from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known, leaves
-from datalineage.sources.python.frames import rows, storage
-from datalineage.sources.python.frames.columns import AGGREGATES, Column, PolarsColumn, applied, column, columns
-from datalineage.sources.python.frames.rows import Names, Row, Rows
+from datalineage.sources.python.frames import batches, reshape, rows, storage
+from datalineage.sources.python.frames.columns import AGGREGATES, Column, applied, column, columns, ref
+from datalineage.sources.python.frames.names import Names, Schema, Width
+from datalineage.sources.python.frames.polars_columns import expressions, function
+from datalineage.sources.python.frames.relation import through_sql
+from datalineage.sources.python.frames.rows import Row, Rows
 from datalineage.sources.python.frames.table import Method, Table, join_kind
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
-
-_TAKES_VALUES = words("lit duration format")
-
-
-class _Several(Model):
-    """`pl.col("a", "b")`, which stands for one expression a column."""
-
-    def __init__(self, parts: list[Any]) -> None:
-        self.parts = parts
-
-    def attribute(self, machine: Machine, name: str) -> Any:
-        return self
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        return _Several([machine.method(own, name, call) for own in self.parts])
-
-    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
-        return _Several([applied(machine, op, [own if o is self else o for o in operands]) for own in self.parts])
-
-    def as_expression(self, machine: Machine) -> plan.Expr:
-        return applied(machine, "list", self.parts).expr
-
-
-def _column(machine: Machine, value: Any) -> Column:
-    if is_known(value) and value.startswith("^") and value.endswith("$"):
-        return PolarsColumn(machine, plan.Star(*machine.recorder.span(machine, value, value), pattern=value))
-    return column(machine, value, kind=PolarsColumn)
-
-
-def _expressions(machine: Machine, call: Call) -> list[Column]:
-    given = [part for own in leaves(call.args) for part in (own.parts if isinstance(own, _Several) else [own])]
-    named = {name: own for name, own in call.kwargs.items() if name not in ("maintain_order", "descending")}
-    found = [_column(machine, own) for own in given]
-    found += [_column(machine, own).method(machine, "alias", Call([name])) for name, own in named.items()]
-    return found + [column(machine, Unknown("arguments"))] * (call.spread and not given)
-
-
-def function(machine: Machine, name: str, call: Call) -> Any:
-    """A call of an expression function, such as `pl.col` or `pl.sum`."""
-    if name in ("all", "exclude") and (name == "exclude" or not call.args):
-        return _column(machine, "*").method(machine, "exclude", call)
-    if name in _TAKES_VALUES:
-        values = [call.get(0), *_expressions(machine, Call(call.args[1:] if name == "format" else [], {}))]
-        own = applied(machine, name, [*values, call.kwargs])
-        return PolarsColumn(machine, own.expr, "literal")
-    inputs = _expressions(machine, Call(call.args, call.kwargs if name == "struct" else {}))
-    if name == "col" or (name in AGGREGATES and inputs and name != "corr"):
-        parts = inputs if name == "col" else [applied(machine, name, [own]) for own in inputs]
-        return parts[0] if len(parts) == 1 else _Several(parts)
-    extra = [_column(machine, key) for key in call.kwargs] if name == "when" else []
-    own = applied(machine, name, [*inputs, *extra, call.kwargs])
-    return PolarsColumn(machine, own.expr, " " if name == "when" else own.name or name, own.size)
 
 
 class _Grouped(Model):
@@ -74,20 +25,84 @@ class _Grouped(Model):
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name == "agg":
-            values = _expressions(machine, call)
+            values = expressions(machine, call)
         elif name in ("len", "count"):
             values = [applied(machine, "len", []).method(machine, "alias", Call([call.get(0, "name", default=name)]))]
         elif name in AGGREGATES:
             others = function(machine, "exclude", Call([own.name for own in self.keys]))
             values = [applied(machine, name, [others])]
+        elif name in ("head", "tail"):
+            return self.table.distinct(machine, self.keys, name, call.args)
+        elif name == "map_groups":
+            return batches.by_group(machine, self.table, self.keys, call.get(0, "function"), "polars")
         else:
             return self.table.opaque(machine, f"it calls {name}() on groups, which we do not follow", self.keys, call)
         return self.table.group(machine, self.keys, values)
 
+    def element(self, machine: Machine) -> Any:
+        keys = [self.table.series(machine, own.name) for own in self.keys if own.name]
+        return applied(machine, "key", keys), self.table.where(machine, [self.keys])
+
+
+def _by_time(machine: Machine, table: Table, call: Call) -> Any:
+    time = column(machine, call.get(0, "index_column"))
+    keys = expressions(machine, Call([call.get(None, "group_by", "by")]))
+    return _Grouped(table, [*keys, applied(machine, "period", [time, call.kwargs])])
+
+
+def _with_columns(machine: Machine, table: Table, call: Call) -> Any:
+    values = expressions(machine, call)
+    repeated = [own for own in values if not own.name or "\\0" in own.name]
+    table = table.assign(machine, [(_name(own), own) for own in values if own not in repeated])
+    for own in repeated:
+        table = table.assign_each(machine, own)
+    return table
+
+
+def _parts(machine: Machine, table: Table, call: Call) -> Any:
+    keys = list(leaves(call.args or call.get(0, "by")))
+    part = table.where(machine, [columns(machine, keys)])
+    key = applied(machine, "key", [table.series(machine, own) for own in keys])
+    return machine.loosen({key: part} if call.get(None, "as_dict") else [part])
+
+
+def _unnest(machine: Machine, table: Table, call: Call) -> Any:
+    names = list(leaves(call.args or call.get(0, "columns")))
+    if not all(map(is_known, names)):
+        return NotImplemented
+    refs = tuple(ref(machine, own) for own in names)
+    return table.select(machine, [table.star(machine, exclude=refs), *(table.star(machine, of=own) for own in refs)])
+
+
+class Context(Model):
+    """`pl.SQLContext`, with the frames that its queries may name."""
+
+    def __init__(self, frames: dict[Any, Any]) -> None:
+        self.frames = frames
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name == "execute":
+            views = {str(key).lower(): own.frame for key, own in self.frames.items() if isinstance(own, Table)}
+            found = machine.library.sql.run(machine, call.get(0, "query"), DIALECTS["duckdb"], views)
+            return storage.tables(machine, "polars", found)
+        if name == "register":
+            self.frames[call.get(0, "name")] = call.get(1, "frame")
+        elif name == "register_many":
+            self.frames |= context(machine, call).frames
+        elif name == "register_globals":
+            self.frames |= machine.locals()
+        return self
+
+
+def context(machine: Machine, call: Call) -> Context:
+    given = call.get(0, "frames")
+    everything = machine.locals() if call.get(None, "register_globals") else {}
+    return Context(everything | (given if isinstance(given, dict) else {}) | call.kwargs)
+
 
 def _filter(machine: Machine, table: Table, call: Call) -> Any:
     equal = [applied(machine, "Eq", [column(machine, name), value]) for name, value in call.kwargs.items()]
-    return table.where(machine, [*_expressions(machine, Call(call.args)), *equal])
+    return table.where(machine, [*expressions(machine, Call(call.args)), *equal])
 
 
 def _join(machine: Machine, table: Table, call: Call) -> Any:
@@ -127,26 +142,47 @@ def _strict(call: Call) -> bool:
 class PolarsTable(Table, library="polars"):
     methods: ClassVar[dict[str, Method]] = rows.SHARED | rows.spelled_out(
         {
-            "select": lambda m, t, c: t.project(m, _expressions(m, c)),
-            "with_columns": lambda m, t, c: t.assign(m, [(_name(own), own) for own in _expressions(m, c)]),
+            "select": lambda m, t, c: t.project(m, expressions(m, c)),
+            "with_columns": _with_columns,
             "filter": _filter,
-            "drop": lambda m, t, c: t.drop(m, c.args, _strict(c)),
-            "rename": lambda m, t, c: t.rename(m, c.get(0, "mapping"), _strict(c)),
-            "group_by groupby": lambda m, t, c: _Grouped(t, _expressions(m, c)),
+            "drop": lambda m, t, c: t.drop(m, expressions(m, Call(c.args)), _strict(c)),
+            "rename": lambda m, t, c: reshape.renamed(m, t, c.get(0, "mapping"), _strict(c)),
+            "group_by_dynamic rolling": _by_time,
+            "partition_by": _parts,
+            "join_asof": lambda m, t, c: reshape.nearest(m, t, c, ("", str(c.get(None, "suffix", default="_right")))),
+            "hstack": lambda m, t, c: t.join(m, storage.from_data(m, "polars", c.get(0)), "full", suffixes=("", "_")),
+            "pivot": lambda m, t, c: reshape.pivoted(
+                m, t, c.get(None, "index"), c.get(0, "on", "columns"), c.get(None, "values"), c.origin()
+            ),
+            "unpivot": lambda m, t, c: reshape.melted(m, t, c.get(None, "index"), c.get(0, "on"), c),
+            "melt": lambda m, t, c: reshape.melted(m, t, c.get(0, "id_vars"), c.get(1, "value_vars"), c),
+            "to_dummies": lambda m, t, c: reshape.dummies(m, t, c.get(0, "columns")),
+            "unnest": _unnest,
+            "top_k bottom_k": lambda m, t, c: t.sort(m, c.get(None, "by"), c.origin()).limit(m, c.get(0, "k")),
+            "remove": _filter,
+            "map_batches": rows.piped,
+            "iter_slices": lambda m, t, c: m.loosen([t]),
+            "set_sorted": lambda m, t, c: t.mention(m, c.args),
+            "collect_schema": lambda m, t, c: Schema(t),
+            "n_unique": lambda m, t, c: t.distinct(m, c.get(0, "subset")).count(m),
+            "shift reverse interpolate": lambda m, t, c: t.blended(m, "shift", c.values(), "window"),
+            "group_by groupby": lambda m, t, c: _Grouped(t, expressions(m, c)),
             "join": _join,
             "vstack extend": lambda m, t, c: t.union(m, [storage.from_data(m, "polars", c.get(0))], "same"),
             "sort": lambda m, t, c: t.sort(m, c.args or c.get(0, "by"), c.get(None, "descending")),
             "unique": lambda m, t, c: t.distinct(m, c.get(0, "subset"), c.get(None, "keep")),
-            "drop_nulls": lambda m, t, c: t.not_null(m, c.get(0, "subset")),
+            "drop_nulls drop_nans": lambda m, t, c: t.not_null(m, c.get(0, "subset")),
             "fill_null fill_nan": lambda m, t, c: t.blended(m, "fill", c.values()),
             "cast": lambda m, t, c: t.changed(m, "cast", isinstance(c.get(0), dict) and list(c.args[0]), c.args),
             "explode": lambda m, t, c: t.changed(m, "explode", c.args),
             "with_row_index": lambda m, t, c: t.assign(m, [(c.get(0, "name", default="index"), t.count(m))]),
-            "head tail limit slice sample": rows.limited,
-            "sum mean min max describe": lambda m, t, c: t.blended(m, "summary", [], "aggregate"),
-            "lazy collect clone rechunk cache": lambda m, t, c: t,
+            "head tail limit slice sample gather_every": rows.limited,
+            "sum mean min max median std var quantile count null_count describe": lambda m, t, c: t.blended(
+                m, "summary", [], "aggregate"
+            ),
+            "lazy collect clone rechunk cache shrink_to_fit": lambda m, t, c: t,
             "pipe": rows.piped,
-            "sql": rows.through_sql(0),
+            "sql": through_sql(0),
             "get_column": lambda m, t, c: t.series(m, c.get(0, "name")),
             "to_series item": lambda m, t, c: Row(t).item(m, c.args[-1] if c.args else 0),
             "iter_rows rows to_dicts": lambda m, t, c: Rows(t),
@@ -163,8 +199,9 @@ class PolarsTable(Table, library="polars"):
         {
             "columns": lambda m, t, c: Names(t),
             "height": rows.counted,
-            "shape": lambda m, t, c: (t.count(m), Unknown("width")),
-            "schema dtypes width": rows.ignored,
+            "shape": lambda m, t, c: (t.count(m), Width(t)),
+            "schema dtypes": lambda m, t, c: Schema(t),
+            "width": lambda m, t, c: Width(t),
         }
     )
 
@@ -173,9 +210,10 @@ class PolarsTable(Table, library="polars"):
             return self.project(machine, columns(machine, key))
         if isinstance(key, int | slice):
             return self.limit(machine, key)
+        if isinstance(key, tuple) and len(key) == 2 and isinstance(key[1], list | slice):
+            return reshape.picked(machine, self.limit(machine, key[0]), key[1])
         return Row(self).item(machine, key[-1]) if isinstance(key, tuple) and key else self.series(machine, key)
 
 
 def _name(own: Column) -> Any:
-    """Empty for an expression over all columns."""
     return Unknown("column") if isinstance(own.expr, plan.Dynamic) else own.name

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from datalineage.engine import plan
-from datalineage.engine.dialects import DIALECTS
-from datalineage.sources.python.evaluator.strings import concatenated
-from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known
-from datalineage.sources.python.frames.columns import Cell, Column, ColumnName, expression
-from datalineage.sources.python.frames.storage import save_file, save_table, tables
+from datalineage.sources.python.evaluator.values import Call, Model, Unknown, describe, is_known
+from datalineage.sources.python.frames.column_name import ColumnName
+from datalineage.sources.python.frames.columns import Cell, Column, expression
+from datalineage.sources.python.frames.names import Names, Width
 from datalineage.sources.python.frames.table import Method, Table
 
 if TYPE_CHECKING:
@@ -22,6 +21,8 @@ CONVERSIONS = {
     **dict.fromkeys(("fetch_pandas_all", "fetch_dataframe", "pandas_api", "as_pandas"), "pandas"),
     **dict.fromkeys(("pl", "to_arrow", "arrow", "fetch_arrow_table", "fetch_arrow_all"), "polars"),
 }
+# The same, for frames that come a batch at a time.
+BATCHES = ("to_dataframe_iterable", "fetch_pandas_batches", "to_pandas_batches")
 
 
 class _View(Model):
@@ -49,6 +50,11 @@ class Row(_View):
         super().__init__(table)
         self.skipped = skipped
 
+    @property
+    def entries(self) -> None:
+        """The evaluator asks for them when it meets `**row`, which hands on every column under its name."""
+        self.show(self.table.machine)
+
     def attribute(self, machine: Machine, name: str) -> Any:
         if name in ("_mapping", "values"):
             return self
@@ -72,17 +78,22 @@ class Row(_View):
         return self.item(machine, slice(None))
 
     def unpack(self, machine: Machine, count: int) -> list[Any]:
+        self.require_width(machine, count)
+        return [self.item(machine, number) for number in range(count)]
+
+    def require_width(self, machine: Machine, count: int) -> None:
         start = machine.recorder.span(machine, "")[0]
         nulls = plan.Select(None, (plan.Item(plan.Constant("NULL"), plan.Name("", "")),) * (count - self.skipped))
         check = machine.recorder.frame(machine, plan.SetOp("union", (nulls, self.table.frame.ref), (start, start)))
         check.used = True
-        return [self.item(machine, number) for number in range(count)]
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name == "get" and is_known(call.get(0)):
             return self.table.padded(machine, call.args[:1]).series(machine, call.args[0], Cell)
-        if name in ("asDict", "_asdict", "to_dict", "copy", "values"):
-            return self
+        if name == "keys":
+            return Names(self.table)
+        if name in ("asDict", "_asdict", "to_dict", "copy", "values", "_tuple"):
+            return Row(self.table, self.skipped)
         return Cell(machine, self.as_expression(machine), owner=self.table).method(machine, name, call)
 
     def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
@@ -134,6 +145,8 @@ class Rows(_View):
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name in CONVERSIONS:
             return self.table.convert(machine, CONVERSIONS[name])
+        if name in BATCHES:
+            return machine.loosen([self.table.convert(machine, "pandas")])
         if name in (
             "fetchall",
             "fetchmany",
@@ -146,6 +159,8 @@ class Rows(_View):
             "collect",
             "getresult",
             "dictresult",
+            "yield_per",
+            "tolist",
         ):
             return self
         if name in ("fetchone", "first", "one", "one_or_none"):
@@ -153,38 +168,7 @@ class Rows(_View):
         if name in ("scalar", "scalar_one", "scalar_one_or_none", "scalars"):
             return Row(self.table).item(machine, 0)
         result = Names(self.table) if name == "keys" else self.table.method(machine, name, call)
-        return Rows(result) if isinstance(result, Relation) else result
-
-
-class Names(Model):
-    """`df.columns`."""
-
-    label = "columns"
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
-
-    def element(self, machine: Machine) -> Any:
-        return ColumnName()
-
-    def listed(self, machine: Machine) -> Any:
-        return self
-
-    def attribute(self, machine: Machine, name: str) -> Any:
-        return self if name in ("str", "values", "names") else Unknown("columns", name)
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        same = name in ("lower", "upper", "strip", "tolist", "to_list", "copy", "names")
-        return self if same else Unknown("columns", name, call.origin())
-
-    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
-        return self.table.has(machine, operands[0]) if op in ("In", "NotIn") and operands[1] is self else NotImplemented
-
-    def show(self, machine: Machine) -> None:
-        self.table.show(machine)
-
-    def escape(self, machine: Machine, into: str) -> None:
-        self.table.escape(machine, into)
+        return Rows(result) if isinstance(result, Table) and result.library == "relation" else result
 
 
 def spelled_out(groups: Mapping[str, Method]) -> dict[str, Method]:
@@ -214,6 +198,11 @@ def ignored(machine: Machine, table: Table, call: Call) -> Any:
     return Unknown("value")
 
 
+def described(machine: Machine, table: Table, call: Call) -> Any:
+    Width(table).show(machine)
+    return Unknown("text")
+
+
 def whole(machine: Machine, table: Table, call: Call) -> Any:
     """All of its values, by position, as in an array."""
     return Column(machine, expression(machine, table), owner=table)
@@ -228,38 +217,40 @@ SHARED: dict[str, Method] = {
 }
 
 
-def through_sql(*words: str | int) -> Method:
-    """A method whose arguments, given here by position, are pieces of a query of the frame."""
+class Record(Model):
+    """A row that code builds, whose `fields` are asked for by name or by position."""
 
-    def handler(machine: Machine, table: Table, call: Call) -> Any:
-        if not call.args or not all(isinstance(own, str) for own in call.args):
-            return NotImplemented
-        parts = [own if isinstance(own, str) else call.get(own, default="all") for own in words]
-        if len(call.args) > sum(isinstance(own, int) for own in words):
-            parts[words.index(0)] = machine.method(", ", "join", Call([call.args]))
-        views = machine.recorder.views | {"self": table.frame}
-        found = machine.library.sql.run(machine, concatenated(machine, parts), DIALECTS["duckdb"], views)
-        return tables(machine, table.library, found)
+    label = "row"
 
-    return handler
+    def __init__(self, fields: dict[Any, Any]) -> None:
+        self.fields = fields
 
+    def origin(self) -> str:
+        return describe(self.fields)
 
-class Relation(Table, library="relation"):
-    """The result of a query, which can be turned into any library's frame, or written to a file."""
+    def attribute(self, machine: Machine, name: str) -> Any:
+        return self.item(machine, name)
 
-    methods: ClassVar[dict[str, Method]] = {
-        name: converter(library) for name, library in CONVERSIONS.items()
-    } | spelled_out(
-        {
-            "write_csv write_parquet to_csv to_parquet": lambda m, t, c: save_file(m, t, c.get(0, "file_name")),
-            "create to_table": lambda m, t, c: save_table(m, t, c.get(0, "table_name"), "replace"),
-            "insert_into": lambda m, t, c: save_table(m, t, c.get(0, "table_name"), "position"),
-            "fetchall fetchmany": lambda m, t, c: Rows(t),
-            "filter": through_sql("select * from self where ", 0),
-            "project select": through_sql("select ", 0, " from self"),
-            "aggregate": through_sql("select ", 0, " from self group by ", 1),
-            "order": through_sql("select * from self order by ", 0),
-            "limit": limited,
-            "show": shown,
-        }
-    )
+    def item(self, machine: Machine, key: Any) -> Any:
+        values = list(self.fields.values())
+        if isinstance(key, str) and key in self.fields:
+            return self.fields[key]
+        return machine.item(values, key) if isinstance(key, int | slice) else machine.either(values)
+
+    def element(self, machine: Machine) -> Any:
+        return machine.either(list(self.fields.values()))
+
+    def unpack(self, machine: Machine, count: int) -> list[Any]:
+        return [self.item(machine, number) for number in range(count)]
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        return dict(self.fields)
+
+    def show(self, machine: Machine) -> None:
+        machine.show(self.fields)
+
+    def escape(self, machine: Machine, into: str) -> None:
+        machine.escape(self.fields, into)
+
+    def as_expression(self, machine: Machine) -> plan.Expr:
+        return expression(machine, self.fields)

@@ -3,123 +3,75 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from msgspec.structs import replace
 
 from datalineage.engine import plan
-from datalineage.engine.dialects import DIALECTS, words
-from datalineage.models import Role
 from datalineage.sources.python.evaluator.containers import key_of
-from datalineage.sources.python.evaluator.values import Call, Model, Unknown, describe, is_known, leaves
-from datalineage.sources.python.frames import rows
-from datalineage.sources.python.frames.columns import Column, applied, column, columns, dynamic, steering
-from datalineage.sources.python.frames.rows import Names, Row, Rows
-from datalineage.sources.python.frames.spark_io import Writer
+from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known, leaves
+from datalineage.sources.python.frames import reshape, rows
+from datalineage.sources.python.frames.column_name import ColumnName
+from datalineage.sources.python.frames.columns import Column, applied, column, columns, expression
+from datalineage.sources.python.frames.names import Names, Schema
+from datalineage.sources.python.frames.rdd import Rdd
+from datalineage.sources.python.frames.rows import Row, Rows
+from datalineage.sources.python.frames.scopes import OWNED
+from datalineage.sources.python.frames.spark_columns import Udf, sql_column
+from datalineage.sources.python.frames.spark_groups import Grouped, batched
+from datalineage.sources.python.frames.spark_io import Session, Writer
+from datalineage.sources.python.frames.spark_types import field_names
 from datalineage.sources.python.frames.storage import from_data
 from datalineage.sources.python.frames.table import Method, Table, join_kind
+from datalineage.sources.python.recorder import Frame
+from datalineage.sources.python.sheet import nodes_in, rewritten
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
-# In these functions every string names a column. In others only the first argument does, unless it is listed below.
-_ALL_COLUMNS = words(
-    "concat coalesce greatest least array struct create_map hash xxhash64 countDistinct count_distinct corr covar_pop "
-    "covar_samp datediff date_diff months_between nanvl nvl nvl2 ifnull nullif pow power atan2 hypot arrays_zip "
-    "array_union array_except array_intersect arrays_overlap map_from_arrays max_by min_by levenshtein make_date "
-    "map_concat "
-    "date_add date_sub add_months try_divide try_add grouping_id pmod"
-)
-_FROM_SECOND = words("concat_ws format_string date_trunc locate")
-_NO_COLUMNS = words("lit when typedLit")
-_LITERAL_AFTER_FIRST = words(
-    "split regexp_replace regexp_extract date_format to_date to_timestamp trunc lpad rpad array_contains lag lead "
-    "from_json get_json_object from_unixtime unix_timestamp from_utc_timestamp to_utc_timestamp translate window"
-)
+__all__ = ["SparkTable", "Udf"]
 
 
-def sql_column(machine: Machine, source: Any) -> Column:
-    """`expr("a + b as c")`."""
-    if not isinstance(source, str):
-        return column(machine, source)
-    item = machine.library.sql.expression(machine, source, DIALECTS["spark"])
-    if item is None:
-        return Column(machine, dynamic(machine, "it has a SQL expression that we cannot read", source))
-    return Column(machine, item.expr, item.name.text if item.name else "")
+def _statistic(machine: Machine, table: Table, call: Call) -> Any:
+    given = [call.get(0, "col", "col1", "cols"), call.get(1, "col2") if isinstance(call.get(1, "col2"), str) else None]
+    values = [applied(machine, "first", [own, call.origin()]) for own in columns(machine, given, dotted=True)]
+    return Row(table.project(machine, values)).item(machine, slice(None))
 
 
-def function(machine: Machine, name: str, call: Call) -> Any:
-    """A call of anything in `pyspark.sql.functions`."""
-    values, first = call.values(), call.get(0, "col", "name", "str", "f")
-    if name in ("col", "column", "broadcast"):
-        return first if name == "broadcast" else column(machine, first, dotted=True)
-    if name in ("expr", "sql_expr"):
-        return sql_column(machine, first)
-    if name in ("udf", "pandas_udf"):
-        return Udf(first)
-    if name == "count" and isinstance(first, str) and first == "*":
-        values = [1]
-    if name in _ALL_COLUMNS or name in _FROM_SECOND:
-        skipped = name in _FROM_SECOND
-        values = [*values[:skipped], *columns(machine, values[skipped:], dotted=True)]
-    elif name == "when":
-        values[:1] = [steering(machine, own, Role.CONDITIONAL) for own in values[:1]]
-    elif name not in _NO_COLUMNS and values:
-        values[0] = column(machine, values[0], dotted=True)
-        if name not in _LITERAL_AFTER_FIRST:
-            machine.recorder.doubt(machine, [own for own in values[1:] if is_known(own)])
-    result = applied(machine, name, values)
-    result.name = {"explode": "col", "explode_outer": "col", "window": "window"}.get(name, f"{name}({result.name})")
-    return result
+def _crosstab(machine: Machine, table: Table, call: Call) -> Any:
+    cells = applied(machine, "first", columns(machine, call.values(), dotted=True))
+    return table.select(
+        machine, [table.star(machine, of=table.expr(machine, cells))], group=table.exprs(machine, call.values())
+    )
 
 
-class Udf(Model):
-    """It sees only the columns that it is given."""
-
-    def __init__(self, target: Any) -> None:
-        self.target = target
-
-    def call(self, machine: Machine, call: Call) -> Any:
-        return applied(machine, "udf", columns(machine, call.values(), dotted=True), describe(self.target))
-
-
-class Window(Model):
-    def __init__(self, parts: tuple[Any, ...] = ()) -> None:
-        self.parts = parts
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        by_column = name.lower().endswith("by")
-        return Window((*self.parts, name, *(columns(machine, call.args, dotted=True) if by_column else call.args)))
-
-    def as_expression(self, machine: Machine) -> plan.Expr:
-        return plan.Steer(Role.WINDOW, applied(machine, "window", self.parts).expr)
+def _matching(machine: Machine, table: Table, call: Call) -> Any:
+    pattern = call.get(0, "colName")
+    if not is_known(pattern):
+        return column(machine, pattern)
+    # "`(a|b)?+.+`" is how Spark's users say "all but a and b".
+    if found := re.fullmatch(r"`\(([\w|]+)\)\?\+\.\+`", pattern):
+        return column(machine, ColumnName(None, found[1].split("|")))
+    return column(machine, ColumnName(None, (), f"(?i:{pattern.strip('`')})$"))
 
 
-class _Grouped(Model):
-    def __init__(self, table: Table, keys: list[Column], pivoted: bool = False) -> None:
-        self.table, self.keys, self.pivoted = table, keys, pivoted
+def _to(machine: Machine, table: Table, call: Call) -> Any:
+    names = field_names(call.get(0, "schema"))
+    return reshape.conformed(machine, table, names) if names else NotImplemented
 
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        if name == "pivot":
-            pivot = applied(machine, "pivot", [column(machine, call.get(0, "pivot_col")), call.get(1, "values")])
-            return _Grouped(self.table, [*self.keys, pivot], pivoted=True)
-        if name == "agg" and isinstance(call.get(0), dict):
-            values = [function(machine, str(how), Call([own])) for own, how in call.args[0].items()]
-        elif name == "agg":
-            values = columns(machine, call.args)
-        elif name == "count":
-            values = [applied(machine, "count", []).method(machine, "alias", Call(["count"]))]
-        elif name in ("sum", "avg", "mean", "min", "max") and call.args:
-            values = [function(machine, name.replace("mean", "avg"), Call([own])) for own in leaves(call.args)]
-        else:
-            return self.table.opaque(machine, f"it calls {name}() on groups, which we do not follow", self.keys, call)
-        if not self.pivoted:
-            return self.table.group(machine, self.keys, values)
-        spread = self.table.star(machine, of=self.table.expr(machine, [self.keys[-1], values]))
-        items = [*self.table.items(machine, self.keys[:-1]), spread]
-        return self.table.select(machine, items, group=self.table.exprs(machine, self.keys[:-1]))
+
+def _rename(machine: Machine, table: Table, call: Call) -> Any:
+    """Snowpark's, which fails on a missing column."""
+    given = call.get(0, "col_or_mapper")
+    pairs = given.items() if isinstance(given, dict) else [(given, call.get(1, "new_column"))]
+    return table.rename(
+        machine, {old.name if isinstance(old, Column) else key_of(old): new for old, new in pairs}, True
+    )
 
 
 class _Missing(Model):
-    """`df.na`."""
+    """`df.na` and `df.stat`."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -128,8 +80,31 @@ class _Missing(Model):
         return self.table.method(machine, {"fill": "fillna", "drop": "dropna"}.get(name, name), call)
 
 
-def _filter(machine: Machine, table: Table, call: Call) -> Any:
-    return table.where(machine, [sql_column(machine, own) for own in leaves(call.get(0, "condition"))])
+def _filter(machine: Machine, table: SparkTable, call: Call) -> Any:
+    conditions = [sql_column(machine, own) for own in leaves(call.get(0, "condition"))]
+    return table.keeping_sight(table.where(machine, table.in_sight(machine, conditions)))
+
+
+def _sort(machine: Machine, table: SparkTable, call: Call) -> Any:
+    keys = table.in_sight(machine, columns(machine, call.args, dotted=True))
+    return table.keeping_sight(table.sort(machine, keys, call.kwargs))
+
+
+def _select(machine: Machine, table: SparkTable, values: list[Column]) -> Any:
+    result = table.project(machine, values)
+    kept = {own.lower() for own in result.listed_as}
+    return result.looking_back(table, lambda name: bool(kept) and name not in kept)
+
+
+def _drop(machine: Machine, table: SparkTable, call: Call) -> Any:
+    gone = {own.lower() for own in call.args if is_known(own)}
+    return table.drop(machine, call.args, strict=False).looking_back(table, gone.__contains__)
+
+
+def _renamed(machine: Machine, table: SparkTable, call: Call) -> Any:
+    old, new = key_of(call.get(0, "existing")), call.get(1, "new")
+    gone = {old.lower()} - {str(new).lower()} if is_known(old) else set()
+    return table.rename(machine, {old: new}, strict=False).looking_back(table, gone.__contains__)
 
 
 def _join(machine: Machine, table: Table, call: Call) -> Any:
@@ -170,7 +145,9 @@ def _view(machine: Machine, table: Table, call: Call) -> None:
 
 
 def _with_columns(machine: Machine, table: Table, call: Call) -> Any:
-    given = call.get(0, "colsMap")
+    given = call.get(0, "colsMap", "col_names")
+    if isinstance(given, list) and isinstance(values := call.get(1, "values"), list) and all(map(is_known, given)):
+        given = dict(zip(given, values, strict=False))
     return table.assign(machine, list(given.items())) if isinstance(given, dict) else NotImplemented
 
 
@@ -183,33 +160,29 @@ def _head(machine: Machine, table: Table, call: Call) -> Any:
     return Rows(first) if call.values() else Row(first)
 
 
-def _rdd(machine: Machine, table: Table, call: Call) -> Any:
-    result = table.opaque(machine, "it leaves the DataFrame API, where we do not follow columns")
-    result.is_rdd = True
-    return result
-
-
 def _writer(machine: Machine, table: Table, call: Call) -> Any:
     return Writer(table, {"dbtable": call.args[0]} if call.args else {})
 
 
 _METHODS = rows.SHARED | rows.spelled_out(
     {
-        "select": lambda m, t, c: t.project(m, columns(m, c.args, dotted=True)),
-        "selectExpr": lambda m, t, c: t.project(m, [sql_column(m, own) for own in leaves(c.args)]),
+        "select": lambda m, t, c: _select(m, t, columns(m, c.args, dotted=True)),
+        "selectExpr": lambda m, t, c: _select(m, t, [sql_column(m, own) for own in leaves(c.args)]),
         "filter where": _filter,
         "withColumn": _with_column,
         "withColumns": _with_columns,
-        "withColumnRenamed": lambda m, t, c: t.rename(m, {key_of(c.get(0, "existing")): c.get(1, "new")}, strict=False),
+        "withColumnRenamed": _renamed,
         "withColumnsRenamed": lambda m, t, c: t.rename(m, c.get(0, "colsMap"), strict=False),
-        "drop": lambda m, t, c: t.drop(m, c.args, strict=False),
+        "drop": _drop,
         "toDF": lambda m, t, c: t.relabel(m, m.loosen(c.args) if c.spread else c.args),
         "join crossJoin": _join,
         "alias": _alias,
-        "groupBy groupby rollup cube": lambda m, t, c: _Grouped(t, columns(m, c.args, dotted=True)),
-        "agg": lambda m, t, c: _Grouped(t, []).method(m, "agg", c),
-        "orderBy sort sortWithinPartitions": lambda m, t, c: t.sort(m, c.args, c.kwargs),
-        "distinct dropDuplicates drop_duplicates": lambda m, t, c: t.distinct(m, c.args or c.get(0, "subset")),
+        "groupBy groupby rollup cube": lambda m, t, c: Grouped(t, columns(m, c.args, dotted=True)),
+        "agg": lambda m, t, c: Grouped(t, []).method(m, "agg", c),
+        "orderBy sort sortWithinPartitions": _sort,
+        "distinct dropDuplicates drop_duplicates dropDuplicatesWithinWatermark": lambda m, t, c: t.distinct(
+            m, c.args or c.get(0, "subset")
+        ),
         "dropna": lambda m, t, c: t.not_null(m, c.get(2, "subset"), c.get(0, "how"), c.get(1, "thresh")),
         "fillna": _fill,
         "replace": lambda m, t, c: t.changed(
@@ -225,7 +198,7 @@ _METHODS = rows.SHARED | rows.spelled_out(
             m, [o for o in c.args if isinstance(o, str | Column)]
         ),
         "withWatermark": lambda m, t, c: t.mention(m, c.get(0, "eventTime")),
-        "cache persist unpersist coalesce hint checkpoint localCheckpoint": lambda m, t, c: t,
+        "cache persist unpersist coalesce hint checkpoint localCheckpoint cacheResult": lambda m, t, c: t,
         "transform": rows.piped,
         "createOrReplaceTempView createTempView registerTempTable createOrReplaceGlobalTempView": _view,
         "createGlobalTempView": _view,
@@ -236,7 +209,27 @@ _METHODS = rows.SHARED | rows.spelled_out(
         "describe summary": lambda m, t, c: (t.project(m, columns(m, c.args)) if c.args else t).blended(
             m, "summary", []
         ),
-        "printSchema explain": rows.ignored,
+        "printSchema": rows.described,
+        "explain inputFiles": rows.ignored,
+        "rename": _rename,
+        "col": lambda m, t, c: t.series(m, c.get(0, "col_name")),
+        "colRegex": _matching,
+        "to": _to,
+        "unpivot melt": lambda m, t, c: (
+            reshape.melted(m, t, c.get(0, "ids"), c.get(1, "values"), c)
+            if len(c.values()) > 3 and not isinstance(c.get(2), list)
+            else NotImplemented
+        ),
+        "corr cov approxQuantile freqItems": _statistic,
+        "crosstab": _crosstab,
+        "sampleBy": lambda m, t, c: t.where(m, [columns(m, c.get(0, "col"), dotted=True), c.origin()]),
+        "observe": lambda m, t, c: t.mention(m, c.args[1:]),
+        "withMetadata": lambda m, t, c: t.mention(m, c.get(0, "columnName")),
+        "mapInPandas": batched("pandas"),
+        "mapInArrow": batched("polars"),
+        "foreach": lambda m, t, c: Rdd.of(t).method(m, "foreach", c),
+        "foreachPartition": lambda m, t, c: Rdd.of(t).method(m, "foreachPartition", c),
+        "toJSON": lambda m, t, c: Rdd(t, Row(t).item(m, slice(None))),
         "writeTo": _writer,
     }
 )
@@ -244,14 +237,20 @@ _METHODS = rows.SHARED | rows.spelled_out(
 
 class SparkTable(Table, library="spark"):
     dotted = True
+    keeps_order = False
+    # The frame that this one was selected from, and which of its columns were left out.
+    _behind: tuple[Frame, Frame, Callable[[str], bool]] | None = None
     methods: ClassVar[dict[str, Method]] = _METHODS
     properties: ClassVar[dict[str, Method]] = rows.spelled_out(
         {
             "write writeStream": _writer,
             "columns": lambda m, t, c: Names(t),
-            "schema dtypes sparkSession isStreaming": lambda m, t, c: Unknown("spark_schema"),
-            "na": lambda m, t, c: _Missing(t),
-            "rdd stat": _rdd,
+            "schema": lambda m, t, c: Schema(t),
+            "dtypes": lambda m, t, c: m.loosen([(ColumnName(t), Unknown("type"))]),
+            "sparkSession sql_ctx": lambda m, t, c: Session(),
+            "isStreaming is_cached storageLevel": lambda m, t, c: Unknown("state"),
+            "na stat": lambda m, t, c: _Missing(t),
+            "rdd": lambda m, t, c: Rdd.of(t),
         }
     )
 
@@ -259,7 +258,36 @@ class SparkTable(Table, library="spark"):
         camel = re.sub(r"_(\w)", lambda found: found[1].upper(), name)  # Snowpark's `with_column`
         return super().method(machine, camel if name not in self.methods and camel in self.methods else name, call)
 
+    def looking_back(self, source: SparkTable, is_gone: Callable[[str], bool]) -> Self:
+        if self is not source:
+            self._behind = (self.frame, source.frame, is_gone)
+        return self
+
+    def keeping_sight(self, result: Self) -> Self:
+        if self._behind and self._behind[0] is self.frame:
+            result._behind = (result.frame, *self._behind[1:])
+        return result
+
+    def in_sight(self, machine: Machine, values: Sequence[Column]) -> Sequence[Column]:
+        """A filter or a sort may still name a column that the step before it left out."""
+        if not self._behind or self._behind[0] is not self.frame:
+            return values
+        _, source, is_gone = self._behind
+
+        def change(node: Any) -> Any:
+            if not isinstance(node, plan.Ref) or len(node.path) > 1 or not is_gone(node.path[0]):
+                return node
+            return replace(node, path=(f"{OWNED}{source.number}", *node.path))
+
+        # A lambda's parameters, as in `exists(items, x -> x > 0)`, are not columns.
+        return [
+            own
+            if any(isinstance(node, plan.Lambda) for node in nodes_in(own.expr))
+            else Column(machine, rewritten(expression(machine, own), change), own.name, own.size)
+            for own in values
+        ]
+
     def item(self, machine: Machine, key: Any) -> Any:
-        if isinstance(key, list | tuple):
+        if isinstance(key, list | tuple) or hasattr(key, "lists_names"):
             return self.project(machine, columns(machine, key, dotted=True))
         return self.where(machine, [key]) if isinstance(key, Column) else self.series(machine, key)

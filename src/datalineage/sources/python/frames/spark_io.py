@@ -1,4 +1,4 @@
-"""Spark's session, readers and writers, and Delta's tables."""
+"""Spark's session, readers and writers."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
+from datalineage.sources.python.evaluator.objects import Function, Partial
 from datalineage.sources.python.evaluator.strings import concatenated, formatted
 from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known, leaves, options
-from datalineage.sources.python.frames import storage
-from datalineage.sources.python.frames.columns import columns
+from datalineage.sources.python.frames import reshape, storage
+from datalineage.sources.python.frames.rdd import Rdd
+from datalineage.sources.python.frames.spark_types import field_names
 from datalineage.sources.python.frames.table import Table
 
 if TYPE_CHECKING:
@@ -43,7 +45,9 @@ class Session(Model):
         if name == "table":
             return machine.each(first, lambda own: self.table(machine, own))
         if name in ("createDataFrame", "create_dataframe", "range"):
-            return storage.from_data(machine, "spark", first, call.get(1, "schema"))
+            if isinstance(first, Rdd):
+                return first.as_frame(machine, call.get(1, "schema"))
+            return storage.from_data(machine, "spark", first, field_names(call.get(1, "schema")))
         return Unknown(name, name) if name == "stop" else machine.unknown_call(Unknown("session"), name, call)
 
     def table(self, machine: Machine, name: Any) -> Any:
@@ -65,7 +69,7 @@ class Session(Model):
 def _with_options(settings: dict[str, Any], name: str, call: Call) -> dict[str, Any]:
     if name == "option":
         return settings | {str(call.get(0, "key")).lower(): call.get(1, "value")}
-    if name in ("format", "mode", "schema", "outputMode"):
+    if name in ("format", "mode", "schema", "outputMode", "queryName"):
         return settings | {name: call.get(0)}
     return settings | {key.lower(): value for key, value in call.kwargs.items()}
 
@@ -107,37 +111,19 @@ class Reader(Model):
         if not paths:
             return storage.from_data(machine, "spark", [settings.get("format"), settings.get("subscribe")])
         found = storage.read_files(machine, "spark", paths)
-        names = settings.get("schema")
-        if isinstance(found, Table) and isinstance(names, Schema) and names.names and all(map(is_known, names.names)):
-            return found.padded(machine, names.names).project(machine, columns(machine, names.names))
-        return found
-
-
-class Schema(Model):
-    """A `StructType` or one of its fields. A file that lacks one of its `names` gives nulls."""
-
-    def __init__(self, names: list[Any]) -> None:
-        self.names = names
-
-    @classmethod
-    def of(cls, name: str, call: Call) -> Schema:
-        first = call.get(0, "name", "fields")
-        if name == "StructField":
-            return cls([first])
-        return cls([name for own in leaves(first) if own for name in (own.names if isinstance(own, Schema) else [own])])
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        if name != "add":
-            return Unknown("columns", name, self.names)
-        first = call.get(0, "field")
-        self.names += first.names if isinstance(first, Schema) else [first]
-        return self
-
-    def origin(self) -> str:
-        return Unknown("schema", self.names).origin()
+        names = field_names(settings.get("schema"))
+        if not isinstance(found, Table) or not names:
+            return found
+        # A schema is laid over the columns of a CSV file in their order, whatever its header says.
+        is_csv = name == "csv" or settings.get("format") == "csv"
+        return (reshape.by_position if is_csv else reshape.conformed)(machine, found, names)
 
 
 class Writer(Model):
+    """A stream `is_handled` if a function of the job takes its rows."""
+
+    is_handled = False
+
     def __init__(self, table: Table, settings: dict[str, Any]) -> None:
         self.table, self.settings = table, settings
 
@@ -155,14 +141,27 @@ class Writer(Model):
             "name" if "append" in options(mode) or name in ("append", "overwritePartitions", "overwrite") else "replace"
         )
         table = settings.get("dbtable", settings.get("table"))
+        if name == "toTable" and settings.get("outputMode") != "complete":
+            how = "name"
+        if name == "start" and settings.get("format") == "memory" and is_known(view := settings.get("queryName")):
+            machine.recorder.views[str(view).lower()] = self.table.frame
+            return Unknown("query")
+        if name == "start" and self.is_handled:
+            return Unknown("query")
         if name in ("saveAsTable", "save_as_table", "toTable", "table", "insertInto", "jdbc"):
             table = call.get(1, "table") if name == "jdbc" else call.get(0, "name", "tableName", "table_name")
             how = "position" if name == "insertInto" else how
         elif name == "foreachBatch":
             machine.call(call.get(0, "func"), Call([self.table, Unknown("batch")]))
+            self.is_handled = True
             return self
         elif name == "foreach":
-            self.table.escape(machine, "foreach()")
+            if isinstance(call.get(0, "f"), Function | Partial):
+                Rdd.of(self.table).method(machine, name, call)
+            else:
+                self.table.escape(machine, "foreach()")
+            self.is_handled = True
+            return self
         elif name not in (
             *_FORMATS,
             "create",
@@ -181,57 +180,3 @@ class Writer(Model):
         else:
             storage.save_table(machine, self.table, table, how)
         return Unknown("query")
-
-
-class DeltaTable(Model):
-    """Its `merge`, `update` and `delete` are read as the SQL that they stand for."""
-
-    def __init__(self, name: Any, is_path: bool) -> None:
-        self.name, self.is_path = name, is_path
-        self.qualifier: Any = "target"
-        self.source: Table | None = None
-        self.clauses: list[Any] = []
-
-    def method(self, machine: Machine, name: str, call: Call) -> Any:
-        if name == "toDF":
-            return (storage.read_files if self.is_path else storage.read_table)(machine, "spark", self.name)
-        if name == "alias":
-            self.qualifier = call.get(0)
-        elif name == "merge" and isinstance(call.get(0, "source"), Table):
-            self.source = call.get(0, "source")
-            alias = next(filter(None, call.get(0, "source").aliases), "source")
-            self.clauses = [" using __source__ ", alias, " on ", call.get(1, "condition")]
-        elif name.startswith("when"):
-            self.clauses += _clause(name, call)
-        elif name == "execute" and self.source and not self.is_path:
-            sql = concatenated(machine, ["merge into ", self.name, " ", self.qualifier, *self.clauses])
-            machine.library.sql.run(machine, sql, DIALECTS["databricks"], {"__source__": self.source.frame})
-        elif name == "execute" and self.source:
-            storage.save_file(
-                machine, self.source.opaque(machine, "it merges into a path", self.clauses, keep=True), self.name
-            )
-        elif name in ("update", "delete") and not self.is_path:
-            head = ["delete from ", self.name] if name == "delete" else ["update ", self.name, *_assignments(call)]
-            sql = concatenated(machine, [*head, " where ", call.get(0, "condition") or "true"])
-            machine.library.sql.run(machine, sql, DIALECTS["databricks"])
-        else:
-            machine.escape(call.values(), f"{name}()")
-        return self
-
-
-def _assignments(call: Call) -> list[Any]:
-    values = call.get(1, "set", "values")
-    pairs = values.items() if isinstance(values, dict) else [(values, values)]
-    return [" set ", *[part for key, value in pairs for part in (", ", key, " = ", value)][1:]]
-
-
-def _clause(name: str, call: Call) -> list[Any]:
-    when = "not matched by source" if "BySource" in name else "not matched" if "Not" in name else "matched"
-    head = [f" when {when} and ", call.get(0, "condition") or "true", " then "]
-    if name.endswith(("All", "Delete")):
-        return [*head, "delete" if name.endswith("Delete") else "insert *" if "Insert" in name else "update set *"]
-    values = call.get(1, "values")
-    if "Insert" not in name or not isinstance(values, dict):
-        return [*head, "update", *_assignments(call)]
-    names, given = ([part for own in side for part in (", ", own)][1:] for side in (values, values.values()))
-    return [*head, "insert (", *names, ") values (", *given, ")"]

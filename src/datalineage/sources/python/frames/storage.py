@@ -11,7 +11,8 @@ from datalineage.engine import plan
 from datalineage.sources.locations import file_name
 from datalineage.sources.python.evaluator.strings import as_text
 from datalineage.sources.python.evaluator.values import Unknown, describe, is_known, leaves, options
-from datalineage.sources.python.frames.columns import Column, expression, localized, new_name
+from datalineage.sources.python.frames.columns import columns, expression, is_data, new_name
+from datalineage.sources.python.frames.scopes import localized
 from datalineage.sources.python.frames.table import KINDS, Table
 from datalineage.sources.python.recorder import Frame
 from datalineage.sources.python.sql import named_table
@@ -54,7 +55,7 @@ def outside(machine: Machine, data: Any) -> Frame:
             plan.Item(localized(expression(machine, own), {}), new_name(machine, key)) for key, own in data.items()
         ]
         return machine.recorder.frame(machine, plan.Select(None, tuple(items)))
-    inputs = [own for own in leaves(data) if isinstance(own, Column) or hasattr(own, "as_expression")]
+    inputs = [own for own in leaves(data) if is_data(own)]
     args = tuple(localized(expression(machine, own), {}) for own in inputs)
     rows = plan.TableFunction(f"data {describe(data)}", args, (), "unknown")
     return machine.recorder.frame(machine, plan.select_all(plan.Aliased(rows, ())))
@@ -65,9 +66,17 @@ def from_data(machine: Machine, library: str, data: Any, names: Any = None) -> T
     source = getattr(source, "table", source)
     if isinstance(source, Table):
         table = source.convert(machine, library)
-        return table.relabel(machine, names) if isinstance(names, list | tuple) and source is not data else table
+        table.index = source.index if source.library == library else ()
+        if not isinstance(names, list | tuple):
+            return table
+        by_name = data is source and library == "pandas" and all(map(is_known, names))
+        if by_name:
+            return table.padded(machine, names).project(machine, columns(machine, names))
+        return table.relabel(machine, names)
     if isinstance(source, dict) and source is not data:
         data = source
+    if isinstance(source, tuple) and isinstance(names, list | tuple) and len(source) == len(names):
+        data = dict(zip(names, source, strict=True)) if all(map(is_known, names)) else data
     return KINDS[library](machine, outside(machine, data))
 
 
@@ -101,15 +110,33 @@ def _save(machine: Machine, table: Table, target: plan.TableName | None, mode: s
     machine.recorder.emit(machine, write)
 
 
-def load(machine: Machine, name: Any, fields: Any, *causes: Any, schema: Any = None, rows: Table | None = None) -> None:
+def depend(machine: Machine, target: plan.TableName, names: tuple[plan.Name, ...], values: Any) -> None:
+    """The rows of a table, and the columns with these names, come to depend on some values."""
+    value = localized(expression(machine, values), {})
+    query = plan.Select(None, tuple(plan.Item(value, name) for name in names), where=value)
+    machine.recorder.emit(machine, plan.Write("insert", target, query, (), target.start, target.end, match="name"))
+
+
+def load(
+    machine: Machine,
+    name: Any,
+    fields: Any,
+    *causes: Any,
+    schema: Any = None,
+    rows: Table | None = None,
+    by_position: bool = True,
+) -> None:
     """Rows go into a table in a way that we do not see. Only the columns that are named can break."""
     names = tuple(new_name(machine, own) for own in leaves(fields) if is_known(own))
-    given = [own for own in leaves([rows, list(causes)]) if isinstance(own, Column) or hasattr(own, "as_expression")]
+    given = [own for own in leaves([rows, list(causes)]) if is_data(own)]
     values = plan.Call("loaded", tuple(localized(expression(machine, own), {}) for own in given), describe(causes))
     for target in filter(None, (named_table(machine, schema, own) for own in options(name))):
         # Any of the values may land in any column.
         query = plan.Select(None, (plan.Item(plan.Star(target.start, target.end, of=values)),))
         write = plan.Write("insert", target, query, (), target.start, target.end, names)
+        if given and (names or not by_position):
+            depend(machine, target, names, [given, describe(causes)])
+            continue
         if not given:
             write = replace(write, query=plan.Select(None, (), where=values), columns=(), match="name", fixed=names)
         machine.recorder.emit(machine, write)

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from datalineage.engine import plan
+from datalineage.engine.traverse import nodes_in as nodes_in
+from datalineage.engine.traverse import rewritten as rewritten
 from datalineage.models import Location
 from datalineage.sources.python.evaluator.values import Place
 from datalineage.sources.text import Document
@@ -51,30 +52,6 @@ class Sheet(Document):
                     if found := pattern.search(place.document.line(line)):
                         return place.document.at(line, found.start(), len(word))
         return used_at.document.at(used_at.line - 1, 0, 0)
-
-
-def rewritten(node: _T, change: Callable[[Any], Any]) -> _T:
-    """A plan with `change` applied to each of its nodes, from the leaves up."""
-    result: Any = node
-    if isinstance(node, tuple):
-        result = tuple([rewritten(own, change) for own in node])
-    elif isinstance(node, plan.Node):
-        fields = {name: getattr(node, name) for name in node.__struct_fields__}
-        inner = {name: rewritten(own, change) for name, own in fields.items() if isinstance(own, plan.Node | tuple)}
-        result = change(replace(node, **inner) if inner else node)
-    return result  # type: ignore[no-any-return]
-
-
-def nodes_in(root: Any) -> list[Any]:
-    found, pending = [], [root]
-    while pending:
-        own = pending.pop()
-        if isinstance(own, tuple):
-            pending += own
-        elif isinstance(own, plan.Node):
-            found.append(own)
-            pending += (getattr(own, name) for name in own.__struct_fields__)
-    return found
 
 
 def shifted(node: _T, by: int) -> _T:

@@ -1089,3 +1089,414 @@ a subclass of Cosmos' DAG:
             super().__init__(project_config=ProjectConfig("/x/shop"), **kwargs)
     Shop(dag_id="d")
   breaking: amount
+
+# Several features at once
+
+the output of a mapped operator:
+  tasks: |
+    mapped = Sql.partial(task_id="a").expand(sql=["select * from raw.orders"])
+    @task
+    def total(results):
+        print(sum(row["amount"] for rows in results for row in rows))
+    total(mapped.output)
+  breaking: amount
+
+tasks inside a setup and its teardown:
+  tasks: |
+    make = Sql(task_id="a", sql="create table mart.a as select amount from raw.orders")
+    with EmptyOperator(task_id="z").as_teardown(setups=make):
+        Sql(task_id="b", sql="create table mart.b as select id from raw.people")
+  drop: {amount: {dag:d: breaking, mart.a: indirect, mart.b: indirect}}
+
+tasks before a limit is reached:
+  files: {dags/q.sql: select amount from raw.orders}
+  tasks: |
+    Sql(task_id="a", sql="q.sql")
+    s = "x"
+    for _ in range(40):
+        s += s
+  breaking: amount
+
+the loop's value is bound by a default:
+  tasks: |
+    for column in ("amount", "status"):
+        @task(task_id=column)
+        def run(column=column):
+            PostgresHook().run(f"select {column} from raw.orders")
+        run()
+  breaking: amount status
+  safe: note
+
+one dictionary of parameters is changed between tasks:
+  tasks: |
+    shared = {}
+    for column in ("amount", "status"):
+        shared["c"] = column
+        Sql(task_id=column, sql="select {{ params.c }} from raw.orders", params=shared)
+  breaking: amount status
+
+many independent conditions:
+  files:
+    dags/q.sql: |
+      select id
+      {% for key in "a b c d e f".split() %}{% if dag_run.conf[key] %}, status as {{ key }}{% endif %}{% endfor %}
+      {% if var.value.x %}{% if not var.value.y %}, amount{% endif %}{% endif %} from raw.orders
+  tasks: Sql(task_id="t", sql="q.sql")
+  breaking: amount status
+  safe: note
+
+one condition opens and closes a bracket:
+  files:
+    dags/q.sql: |
+      {% if var.value.x %}select k from ({% endif %}select amount as k from raw.orders{% if var.value.x %}) a{% endif %}
+  tasks: Sql(task_id="t", sql="q.sql")
+  breaking: amount
+  safe: note id
+
+a list that a template builds:
+  files:
+    dags/q.sql: |
+      {% set picked = [] %}{% set ns = namespace(table="raw.people") %}
+      {% for c in params.columns | selectattr("used") | map(attribute="name") %}
+        {% do picked.append(c) %}{% set ns.table = "raw.orders" %}
+      {% endfor %}
+      select {{ picked | join(", ") }} from {{ ns.table }}
+  tasks: |
+    Sql(task_id="t", sql="q.sql", params={"columns": [{"name": "amount", "used": True}, {"name": "note", "used": False}]})
+  breaking: amount
+  safe: note
+
+a template that includes itself:
+  files: {dags/q.sql: "select amount from raw.orders {% include 'q.sql' %}"}
+  tasks: Sql(task_id="t", sql="q.sql")
+  unknown: amount
+
+a template with a mistake:
+  tasks: Sql(task_id="t", sql="select amount from raw.orders where id = {{ params.id + }}")
+  breaking: amount
+
+a template whose table comes from an f-string:
+  code: import os
+  tasks: Sql(task_id="t", sql=f"select amount from {os.environ['DB']}.orders where id > {{{{ var.value.{os.environ['K']} }}}}")
+  breaking: amount
+  safe: raw.people.name
+
+a file that is named by a path object:
+  files: {dags/sql/q.sql: select amount from raw.orders}
+  code: from pathlib import Path
+  tasks: Sql(task_id="t", sql=Path("sql") / "q.sql")
+  breaking: amount
+  safe: note
+
+a file in a folder with a space:
+  files: {dags/my sql/q.sql: select amount from raw.orders}
+  tasks: Sql(task_id="t", sql="my sql/q.sql")
+  breaking: amount
+
+a file that is chosen at run time:
+  files: {dags/sql/q.sql: select amount from raw.orders}
+  tasks: Sql(task_id="t", sql=f"sql/{Variable.get('name')}.sql")
+  unknown: amount
+
+a file with a capital suffix that is read by hand:
+  files: {dags/Q.SQL: "select amount from {{ params.t }}"}
+  tasks: |
+    Sql(task_id="t", sql=open("/opt/airflow/dags/Q.SQL").read(), params={"t": "raw.orders"})
+  breaking: amount
+
+a task renders a file by itself:
+  files: {dags/q.sql: "select amount from {{ params.t }}"}
+  settings: |
+    params={"t": "raw.orders"}
+  tasks: |
+    @task
+    def run(**context):
+        template = context["dag"].get_template_env().get_template("q.sql")
+        PostgresHook().run(template.render(**context))
+    run()
+  breaking: amount
+  safe: raw.people.name
+
+default arguments give the SQL:
+  settings: |
+    default_args={"sql": "select amount from raw.orders"}
+  tasks: |
+    Sql(task_id="a")
+    EmptyOperator(task_id="b") >> Sql(task_id="c", sql="create table mart.c as select id from raw.people")
+  drop: {amount: {dag:d: breaking}}
+
+an operator is made by functools.partial:
+  code: from functools import partial
+  tasks: partial(Sql, conn_id="wh")(task_id="t", sql="select amount from raw.orders")
+  breaking: amount
+
+a pushed value with the same key in two tasks:
+  code: |
+    def push(column, ti):
+        ti.xcom_push(key="column", value=column)
+  tasks: |
+    pushes = [PythonOperator(task_id=c, python_callable=push, op_args=[c]) for c in ("amount", "status")]
+    pushes >> Sql(task_id="t", sql="select {{ ti.xcom_pull(key='column', task_ids='amount') }} from raw.orders")
+  breaking: amount
+  safe: status
+
+a pull from a task whose id is not known:
+  code: |
+    def get():
+        return PostgresHook().get_pandas_df("select * from raw.orders")
+    def use(ti):
+        print(ti.xcom_pull(task_ids=Variable.get("task"))["amount"])
+  tasks: PythonOperator(task_id="a", python_callable=get) >> PythonOperator(task_id="b", python_callable=use)
+  indirect: amount
+
+two tasks change their own copies of a result:
+  tasks: |
+    @task
+    def get():
+        return PostgresHook().get_pandas_df("select * from raw.orders")
+    @task
+    def overwrite(orders):
+        orders["amount"] = 0
+        print(len(orders))
+    @task
+    def total(orders):
+        print(orders["amount"].sum())
+    orders = get()
+    overwrite(orders) >> total(orders)
+  breaking: amount
+
+a task returns rows as records:
+  tasks: |
+    @task
+    def get():
+        return PostgresHook().get_pandas_df("select * from raw.orders").to_dict("records")
+    @task
+    def each(row):
+        print(row["amount"])
+    each.expand(row=get())
+  breaking: amount
+
+a task's function is wrapped by the team's decorator:
+  code: |
+    def logged(function):
+        def wrapper(*args, **kwargs):
+            return function(*args, **kwargs)
+        return wrapper
+  tasks: |
+    @task
+    @logged
+    def run(column, params=None):
+        PostgresHook().run(f"select {column} from raw.orders")
+    run("amount")
+  breaking: amount
+
+the team's decorator makes the task:
+  code: |
+    def team_task(function):
+        return task(retries=3)(function)
+    def team_dag(**settings):
+        return dag(default_args={"owner": "team"}, **settings)
+    @team_task
+    def run():
+        PostgresHook().run("select amount from raw.orders")
+    @team_dag(schedule=None)
+    def d():
+        run()
+    d()
+  breaking: amount
+  dags: {dag:d: [team]}
+
+a decorator is kept in a variable:
+  code: |
+    heavy = task(pool="heavy")
+    @heavy
+    def run():
+        PostgresHook().run("select amount from raw.orders")
+  tasks: run()
+  breaking: amount
+
+a sensor's function returns a poke value:
+  code: from airflow.sdk import PokeReturnValue
+  tasks: |
+    @task.sensor
+    def wait():
+        rows = PostgresHook().get_records("select * from raw.orders")
+        return PokeReturnValue(is_done=True, xcom_value=rows)
+    @task
+    def use(rows):
+        print([row["amount"] for row in rows])
+    use(wait())
+  breaking: amount
+
+a sensor judges the first cell:
+  tasks: |
+    SqlSensor(task_id="t", sql="select max(amount) from raw.orders", success=lambda n: n > 0)
+  breaking: amount
+  safe: note
+
+an operator with a mixin and a hook of the team:
+  files:
+    plugins/team.py: |
+      from airflow.models import BaseOperator
+      from airflow.providers.postgres.hooks.postgres import PostgresHook
+      class Warehouse(PostgresHook):
+          def total(self, column):
+              return self.get_first(f"select sum({column}) from raw.orders")
+      class Totals:
+          def execute(self, context):
+              return Warehouse().total(self.column)
+      class Total(Totals, BaseOperator):
+          def __init__(self, column, *args, **kwargs):
+              BaseOperator.__init__(self, *args, **kwargs)
+              self.column = column
+  code: from team import Total
+  tasks: Total(task_id="t", column="amount")
+  breaking: amount
+  safe: note
+
+a subclass sets its SQL as it executes:
+  files: {dags/q.sql: select status from raw.orders}
+  code: |
+    class Late(Sql):
+        def __init__(self, **kwargs):
+            super().__init__(sql="", **kwargs)
+        def execute(self, context):
+            self.sql = "select amount from raw.orders"
+            return super().execute(context)
+    class Fixed(Sql):
+        def __init__(self, **kwargs):
+            kwargs["sql"] = "q.sql"
+            super().__init__(**kwargs)
+  tasks: Late(task_id="a") >> Fixed(task_id="b")
+  breaking: amount status
+  safe: note
+
+a subclass executes its base twice:
+  code: |
+    class Each(Sql):
+        def execute(self, context):
+            for column in ("amount", "status"):
+                self.sql = f"select {column} from raw.orders"
+                Sql.execute(self, context)
+  tasks: Each(task_id="a", sql="")
+  breaking: amount status
+
+a subclass is mapped:
+  code: |
+    class Total(BaseOperator):
+        def __init__(self, table, column, **kwargs):
+            super().__init__(**kwargs)
+            self.table, self.column = table, column
+        def execute(self, context):
+            PostgresHook().run(f"select {self.column} from {self.table}")
+  tasks: Total.partial(task_id="t", table="raw.orders").expand(column=["amount", "status"])
+  breaking: amount status
+  safe: note
+
+a subclass gets a result in a field that is no template:
+  code: |
+    class Total(BaseOperator):
+        template_fields = BaseOperator.template_fields + ("frame",)
+        def __init__(self, frame, **kwargs):
+            super().__init__(**kwargs)
+            self.frame = frame
+        def execute(self, context):
+            print(self.frame["amount"])
+  tasks: |
+    Total(task_id="t", frame=task(lambda: PostgresHook().get_pandas_df("select * from raw.orders"), task_id="a")())
+  breaking: amount
+
+a DAG in another module's factory:
+  files:
+    dags/lib/make.py: |
+      from airflow import DAG
+      from airflow.providers.postgres.operators.postgres import PostgresOperator
+      def make(name):
+          with DAG(name, template_searchpath="/opt/airflow/sql") as dag:
+              PostgresOperator(task_id="t", sql=f"{name}.sql")
+          return dag
+    sql/d.sql: select amount from raw.orders
+  code: |
+    from lib.make import make
+    d = make("d")
+  drop: {amount: {dag:d: breaking}}
+
+a schema that no table is known by:
+  files: {s.sql: "create table events (id int, kind text)"}
+  tasks: SnowflakeOperator(task_id="t", sql="select kind from events", schema="analytics")
+  breaking: events.kind
+
+a dbt model under the operator's schema:
+  files: *dbt
+  tasks: SnowflakeOperator(task_id="t", sql="select amount from paid", schema="analytics")
+  indirect: amount
+
+a command in several lines with a here-document:
+  tasks: |
+    BashOperator(task_id="t", bash_command="set -e\npsql $URL <<'SQL'\nselect amount\nfrom raw.orders;\nSQL")
+  breaking: amount
+
+a task returns its command:
+  files: *dbt
+  tasks: |
+    @task.bash(cwd="/opt/airflow/shop")
+    def build(model):
+        return f"dbt run --select {model}"
+    build("paid")
+  breaking: amount
+  safe: note
+
+a task runs a command through a hook:
+  files: *dbt
+  tasks: |
+    @task
+    def build():
+        SubprocessHook().run_command(command=["dbt", "run", "--select", "paid"])
+    build()
+  breaking: amount
+  safe: note
+
+a frame goes through a bucket by its hook:
+  files:
+    job.py: "import pandas as pd\nprint(pd.read_csv('s3://lake/o.csv')['amount'])"
+  tasks: |
+    @task
+    def export():
+        PostgresHook().get_pandas_df("select * from raw.orders").to_csv("/tmp/o.csv")
+        S3Hook().load_file("/tmp/o.csv", key="o.csv", bucket_name="lake")
+    export()
+  drop: {amount: {dag:d: indirect, /tmp/o.csv: indirect, "s3://lake/o.csv": indirect, job:job: breaking}}
+
+a file is fetched from a bucket by its hook:
+  tasks: |
+    PostgresToGCSOperator(task_id="a", sql="select * from raw.orders", bucket="lake", filename="o.csv")
+    @task
+    def use():
+        GCSHook().download("lake", "o.csv", "/tmp/in.csv")
+        print(pd.read_csv("/tmp/in.csv")["amount"])
+    use()
+  breaking: amount
+
+a hook copies rows from one database to another:
+  files: {t.sql: "create table mart.t (k int, v int)", r.sql: create table mart.r as select v from mart.t}
+  tasks: |
+    @task
+    def copy():
+        MySqlHook().insert_rows("mart.t", PostgresHook().get_records("select id, amount from raw.orders"))
+    copy()
+  logic: {amount: {dag:d: indirect, mart.t: indirect, mart.r: indirect}}
+
+a hook copies out with a query:
+  tasks: |
+    task(lambda: PostgresHook().copy_expert("copy (select amount from raw.orders) to stdout", "/tmp/x"), task_id="t")()
+  breaking: amount
+  safe: note
+
+pandas reads through a hook's address:
+  tasks: |
+    @task
+    def run():
+        print(pd.read_sql_table("orders", PostgresHook().get_uri(), schema="raw")["amount"])
+    run()
+  breaking: amount
+  safe: note

@@ -22,6 +22,7 @@ from sqlalchemy import (
     select,
 )
 from sqlalchemy import table as table_clause
+from sqlalchemy.exc import OperationalError, ProgrammingError
 
 from datalineage.models import ProjectError
 
@@ -67,13 +68,13 @@ class Metadata:
     def _first(self, query: Query) -> Record | None:
         return self._connection.execute(query.limit(1)).first()
 
-    def _permitted(self, name: str, query: Query) -> list[Record]:
-        """A careful administrator grants nothing on the table that holds the passwords."""
-        if self._connection.dialect.name == "postgresql":
-            granted = (func.has_column_privilege(name, own.name, "select") for own in query.selected_columns)
-            if not self._connection.scalar(select(and_(*granted))):
-                return []
-        return list(self._connection.execute(query))
+    def _if_permitted(self, query: Query) -> list[Record]:
+        """A careful administrator grants little, and least of all on the table that holds the passwords."""
+        try:
+            return list(self._connection.execute(query))
+        except (OperationalError, ProgrammingError):
+            self._connection.rollback()
+            return []
 
     def _live(self) -> Any:
         dag = self._tables["dag"].c
@@ -89,13 +90,13 @@ class Metadata:
         if "connection" not in self._tables:
             return {}
         own = self._tables["connection"].c
-        rows = self._permitted("connection", select(own.conn_id, own.conn_type, own.schema))
+        rows = self._if_permitted(select(own.conn_id, own.conn_type, own.schema))
         return {name: (kind or "", schema or "") for name, kind, schema in rows}
 
     def failed_files(self) -> list[str]:
         if "import_error" not in self._tables:
             return []
-        rows = self._permitted("import_error", select(self._tables["import_error"].c.filename))
+        rows = self._if_permitted(select(self._tables["import_error"].c.filename))
         return sorted({name for (name,) in rows if name})
 
     def serialized(self, dag_id: str) -> Record | None:
@@ -163,7 +164,7 @@ class Metadata:
         if word in self._tables and f"{word}_event" in self._tables:
             asset, event = self._tables[word], self._tables[f"{word}_event"]
             query = select(event.c.source_dag_id, asset.c.uri).where(event.c.timestamp >= since)
-            yield from self._rows(query.join_from(event, asset, asset.c.id == event.c[f"{word}_id"]).distinct())
+            yield from self._if_permitted(query.join_from(event, asset, asset.c.id == event.c[f"{word}_id"]).distinct())
 
     def _window(self, since: datetime, or_last: bool) -> Any:
         run = self._tables["dag_run"].c

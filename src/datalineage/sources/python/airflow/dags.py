@@ -35,13 +35,12 @@ def is_operator(name: str) -> bool:
 
 
 class Airflow:
-    """One entry point's DAGs. `steps` are the tasks that have run, and `ids` counts the uses of each id."""
+    """One entry point's DAGs. `ids` counts the uses of each id."""
 
     def __init__(self) -> None:
         self.open: list[Dag] = []
         self.groups: list[Group] = []
         self.latest: Dag | None = None
-        self.steps: list[Step] = []
         self.ids: dict[tuple[Dag | None, str], int] = {}
         self.runner = Runner(self)
         self._assets: list[Factory] = []
@@ -50,6 +49,13 @@ class Airflow:
     def uncalled(self) -> list[Model]:
         """What Airflow itself calls once it has imported the file."""
         return [*self._assets, self.runner]
+
+    @property
+    def steps(self) -> list[Step]:
+        """Every task, once it has run. If the file was cut short by a limit, some have been waiting until now."""
+        if self.runner.pending:
+            self.runner.call(self.runner.pending[0].machine, Call())
+        return self.runner.done
 
     def group_in(self, given: Any) -> Group | None:
         return own if isinstance(own := itself(given), Group) else self.groups[-1] if self.groups else None
@@ -72,6 +78,8 @@ class Airflow:
         is_ours = name.startswith(("airflow", "cosmos"))
         if last == "partial" and is_operator(module):
             return Factory(self, "operator", External(module), {}, call.kwargs)
+        if isinstance(instance := call.get(0), Subclassed) and module.endswith(instance.base):  # `Base.execute(self)`
+            return instance.inherited(machine, last, Call(call.args[1:], call.kwargs, call.spread))
         is_in_dag = last[:1].isupper() and (self.open or "dag" in call.kwargs)
         if (is_operator(last) and is_ours) or ("task_id" in call.kwargs and (is_operator(last) or is_in_dag)):
             return self.task(machine, last, call.kwargs, is_foreign=not is_ours)
@@ -88,12 +96,10 @@ class Airflow:
             names = [own for own in (call.get(0, "name"), call.get(1, "uri")) if isinstance(own, str)]
             return Asset(names + assets_of(call.values()))
         if last in _DECORATORS or module.endswith(".task"):  # as a function rather than a decorator
-            is_given = isinstance(call.get(0), Function | Partial)
-            return (
-                self.decorate(External(f"{module}.{last}"), Call([], call.kwargs), call.args[0])
-                if is_given
-                else (_Decorator(self, External(f"{module}.{last}"), call))
-            )
+            decorator = External(f"{module}.{last}")
+            if call.args and isinstance(call.args[-1], Function | Partial | Factory):
+                return self.decorate(decorator, Call(call.args[:-1], call.kwargs), call.args[-1])
+            return Partial(decorator, call)
         if module.endswith(".Variable"):
             return Variables().method(machine, last, call)
         match last:
@@ -114,6 +120,9 @@ class Airflow:
             case "Metadata" if self.runner.current and self.runner.current.dag:
                 self.runner.current.dag.job.announces += assets_of(call.values())
                 return Unknown(last)
+            case "PokeReturnValue":
+                machine.show(call.get(0, "is_done"))
+                return call.get(1, "xcom_value")
             case "get_current_context":
                 return self.runner.context
             case "get_hook":
@@ -194,6 +203,7 @@ class Airflow:
         params = {key: value for layer in layers for key, value in layer.items()}
         step = Step(self, machine, operator, defaults | given | {"params": params})
         step.dag, step.instance, step.is_foreign = self.dag_in(given.get("dag"), group), instance, is_foreign
+        step.defaulted = defaults.keys() - given.keys()
         if instance:
             instance.attributes["params"] = params
         if isinstance(name := given.get("task_id"), str):
@@ -217,13 +227,3 @@ class Airflow:
     def inherited(self, machine: Machine, operator: str, settings: dict[str, Any]) -> Any:
         """What the library's own operator does, for a method that runs outside of any DAG."""
         return self.runner.inherited(machine, Step(self, machine, operator, dict(settings)))
-
-
-class _Decorator(Model):
-    """`task(task_id="a")`, which is then called with its function."""
-
-    def __init__(self, airflow: Airflow, decorator: External, given: Call) -> None:
-        self.airflow, self.decorator, self.given = airflow, decorator, given
-
-    def call(self, machine: Machine, call: Call) -> Any:
-        return self.airflow.decorate(self.decorator, self.given, call.get(0))

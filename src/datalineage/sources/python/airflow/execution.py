@@ -80,7 +80,8 @@ def _query(machine: Machine, short: str, sql: Any, argument: Arguments, rules: R
     if isinstance(variables := argument("hiveconfs"), dict):
         sql = machine.each(sql, lambda own: _substituted(machine, own, variables))
     for bound in (argument("min_threshold"), argument("max_threshold")):
-        run_query(machine, "polars", bound, rules) if looks_like_sql(bound) else None
+        if looks_like_sql(bound):
+            run_query(machine, "polars", bound, rules)
     rows = run_query(machine, "polars", Unknown("sql") if sql is None else sql, rules, argument("parameters"))
     if not isinstance(rows, Table) or re.search("Check|^Sql$|Branch|To[A-Z]", short):  # It uses the rows itself.
         return Unknown("xcom", short)
@@ -96,6 +97,8 @@ def _substituted(machine: Machine, sql: Any, variables: dict[Any, Any]) -> Any:
 def _unmet(machine: Machine, step: Step, argument: Arguments, rules: Rules | None) -> None:
     """One that we have not met still shows what it does by what it is given."""
     for key, given in step.settings.items():
+        if key in step.defaulted and not step.is_foreign:
+            continue
         if key.startswith(_NOT_CODE) or given is None or any(f"{{{key}" in own for own in UNMET.launches.split()):
             continue
         if key in ("sql", "hql"):

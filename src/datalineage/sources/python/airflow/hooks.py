@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import words
+from datalineage.sources.python.commands import launch
 from datalineage.sources.python.databases import Connection, rules_of, run_query
-from datalineage.sources.python.evaluator.values import Call, Unknown, is_known
+from datalineage.sources.python.evaluator.strings import concatenated
+from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known
 from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.rows import Rows
 from datalineage.sources.python.frames.table import Table
@@ -29,11 +31,42 @@ _DUMPS = {
 }
 
 
-def hook_named(machine: Machine, name: str, call: Call) -> Hook | None:
+# For each method, the position and the name of its bucket, its key and its local file.
+_S3_OBJECT = ((2, "bucket_name"), (1, "key"))
+_GCS_OBJECT = ((0, "bucket_name"), (1, "object_name"), (2, "filename"))
+_UPLOADS = {"load_file": (*_S3_OBJECT, (0, "filename")), "upload": _GCS_OBJECT}
+_DOWNLOADS = {"download": _GCS_OBJECT}
+_STORES = {"S3Hook": "s3", "GCSHook": "gs"}
+_COMMANDS = {"run_command": 0, "exec_ssh_client_command": 1}
+
+
+def hook_named(machine: Machine, name: str, call: Call) -> Model | None:
+    if name in (*_STORES, "SubprocessHook", "SSHHook"):
+        return _Mover(name, _STORES.get(name, ""))
     kind = name.removesuffix("Hook")
     if kind == name or not (rules_of(kind) or kind in _OTHERS):
         return None
     return Hook(rules_of(kind) or machine.library.connection(call.values()))
+
+
+class _Mover(Unknown):
+    """A hook that copies files or starts commands."""
+
+    def __init__(self, label: str, scheme: str) -> None:
+        super().__init__(label, label)
+        self.scheme = scheme
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name in _COMMANDS:
+            launch(machine, call.get(_COMMANDS[name], "command"))
+        bucket, key, file = (call.get(*own) for own in (_UPLOADS | _DOWNLOADS).get(name, [(None,)] * 3))
+        if self.scheme and key is not None and file is not None:
+            stored = key if bucket is None else concatenated(machine, [f"{self.scheme}://", bucket, "/", key])
+            source, target = (file, stored) if name in _UPLOADS else (stored, file)
+            is_named = all(storage.location(machine, own) for own in (source, target))
+            if is_named and isinstance(rows := storage.read_files(machine, "polars", source), Table):
+                storage.save_file(machine, rows, target)
+        return super().method(machine, name, call)
 
 
 class Hook(Connection):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _RELATIVE = re.compile(r"(?<![^\s=])(?=[\w.][\w./-]{0,300}\.(?:py|sql|sh)\b)")
+_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w++)['"]?([^\n]*+)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)""", re.S | re.M)
 _ARGUMENTS = re.compile(r"(?i)(?:entrypoint)?(?:args|arguments)|parameters")
 _DBT_VERB = re.compile(r"(?:run|build|test|seed|snapshot)\b")
 _IS_DESCRIPTION = re.compile(r"""\s*(?:[\[{]\s*["{]|(?:(?:#.*|---)\n\s*)*\w+:\s)""")
@@ -38,7 +39,19 @@ def run_launch(machine: Machine, parts: list[Any], argument: Arguments) -> None:
             words.insert(0, "dbt")
         names = next((own for own in map(argument, ("env", "env_vars", "environment")) if isinstance(own, dict)), {})
         folder = argument("cwd") or argument("working_dir")
-        launch(machine, [_expanded(machine, own, names, folder) for own in words])
+        launch(machine, [_without_documents(machine, _expanded(machine, own, names, folder)) for own in words])
+
+
+def _without_documents(machine: Machine, command: str) -> str:
+    """Runs the SQL that it has in here-documents, as in `psql <<SQL`."""
+
+    def run(found: re.Match[str]) -> str:
+        if not looks_like_sql(found[3]):
+            return found[0]
+        run_query(machine, "polars", text(found[3], command), None)
+        return found[2]
+
+    return text(_DOCUMENT.sub(run, command), command)
 
 
 def _items(value: Any) -> list[Any]:

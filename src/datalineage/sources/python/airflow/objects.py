@@ -6,6 +6,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING, Any
 
 from datalineage.sources.python.airflow.steps import Group, Joinable, Result, Step, elements, order, resolved, steps_of
+from datalineage.sources.python.airflow.templates import Template
 from datalineage.sources.python.evaluator.containers import Open, update
 from datalineage.sources.python.evaluator.objects import Function
 from datalineage.sources.python.evaluator.values import (
@@ -53,6 +54,10 @@ class Dag(Model):
             for key, value in own.items()
         }
 
+    def folders(self) -> list[str]:
+        searched = leaves(self.settings.get("template_searchpath"))
+        return [spelled for own in searched if isinstance(spelled := getattr(own, "spelled", own), str)]
+
     def params(self) -> dict[Any, Any]:
         """Whoever triggers a run may override them, so none of them decides a condition."""
         return {
@@ -86,6 +91,8 @@ class Dag(Model):
         self.settings[name] = value
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name == "get_template_env":
+            return Template(None, self.folders())
         if name == "get_task":
             return Joinable(self.find(call.get(0, "task_id")))
         if name == "set_dependency":

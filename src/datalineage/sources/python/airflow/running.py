@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +38,7 @@ class Runner(Model):
     def __init__(self, airflow: Airflow) -> None:
         self.airflow = airflow
         self.pending: list[Step] = []
+        self.done: list[Step] = []
         self.current: Step | None = None
         self.context: dict[str, Any] = Open()
         self.has_started = False
@@ -66,7 +66,7 @@ class Runner(Model):
         task = self.current.tasks[0] if self.current and step.is_inner else machine.recorder.new_task(dag.job)
         task.run.name = task.run.name or step.name
         step.tasks.append(task)
-        self.airflow.steps.append(step)
+        self.done.append(step)
         step.settings = (
             dag.mapping("default_args") | step.settings | (step.instance.attributes if step.instance else {})
         )
@@ -113,12 +113,9 @@ class Runner(Model):
                     machine.call(run, Call([self.context]))
 
     def rendered(self, machine: Machine, value: Any, step: Step, suffixes: tuple[str, ...] = _SQL_FILES) -> Any:
-        dag = step.dag
-        searched = leaves(dag.settings.get("template_searchpath")) if dag else ()
-        folders = [spelled for own in searched if isinstance(spelled := getattr(own, "spelled", own), str)]
         own = [step.settings.get("templates_exts"), step.instance and step.instance.cls.find("template_ext")]
-        environment = Environment(self.context, folders, dag.mapping("user_defined_filters") if dag else {})
-        environment = replace(environment, suffixes=(*suffixes, *filter(is_known, leaves(own))))
+        folders, filters = (step.dag.folders(), step.dag.mapping("user_defined_filters")) if step.dag else ([], {})
+        environment = Environment(self.context, folders, filters, (*suffixes, *filter(is_known, leaves(own))))
         return resolved(machine, render(machine, value, environment))
 
     def argument(self, machine: Machine, step: Step, name: str) -> Any:
@@ -143,11 +140,7 @@ class Runner(Model):
             instance.attributes = step.settings | {"task_id": step.id, "params": self.context["params"]}
             for name in instance.templated():
                 instance.attributes[name] = self.argument(machine, step, name)
-            own = [name for name in ("pre_execute", "execute", "poke", "post_execute") if instance.has(name)]
-            instance.method(machine, "pre_execute", Call([self.context])) if "pre_execute" in own else None
-            main = "poke" if "poke" in own and "execute" not in own else "execute"
-            result = instance.method(machine, main, Call([self.context]))
-            instance.method(machine, "post_execute", Call([self.context, result])) if "post_execute" in own else None
+            result = instance.execute(machine, self.context)
         machine.call(step.settings.get("post_execute"), Call([self.context, result]))
         return result
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from datalineage.sources.python.evaluator.objects import Instance
 from datalineage.sources.python.evaluator.values import Call, Model, Unknown, describe, is_known, leaves
+from datalineage.sources.python.frames.table import Table
 from datalineage.sources.python.recorder import Task
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 class Joinable(Model):
     label = "task"
+    _declared = 0
 
     def __init__(self, members: list[Step]) -> None:
         self.members = members
@@ -25,7 +28,19 @@ class Joinable(Model):
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name in ("set_downstream", "set_upstream"):
             self.operate(machine, "RShift" if name == "set_downstream" else "LShift", [self, call.get(0)])
+        elif name == "as_teardown":
+            order(machine, call.get(None, "setups"), self)
         return self
+
+    def enter(self, machine: Machine) -> Any:
+        """The tasks in `with teardown:` run after its setups and before it."""
+        self._declared = len(machine.library.airflow.runner.pending)
+        return self
+
+    def leave(self, machine: Machine) -> None:
+        inside = machine.library.airflow.runner.pending[self._declared :]
+        order(machine, [own.after for own in self.members], inside)
+        order(machine, inside, self)
 
     def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
         if not op.endswith("Shift"):
@@ -38,6 +53,7 @@ class Step(Joinable):
     """A task, or one instance of a mapped one. `name` is its `id` without the prefixes of its groups.
 
     It `is_foreign` if its operator is not one of Airflow's own, and `is_inner` if another task made it.
+    Settings that are `defaulted` come from `default_args`, and may be meant for other operators.
     Once it has run it has one of the recorder's `tasks`, and an `output` that another may have `taken`.
     """
 
@@ -48,11 +64,12 @@ class Step(Joinable):
 
     def __init__(self, airflow: Airflow, machine: Machine, operator: str, settings: dict[str, Any]) -> None:
         super().__init__([self])
-        self.airflow, self.operator, self.settings = airflow, operator, settings
+        self.airflow, self.machine, self.operator, self.settings = airflow, machine, operator, settings
         self.dag: Dag | None = None
         self.id = self.name = ""
         self.instance: Subclassed | None = None
         self.is_inner = airflow.runner.current is not None
+        self.defaulted: set[str] = set()
         self.after: list[Step] = []
         self.tasks: list[Task] = []
         self.pushed: dict[Any, Any] = {}
@@ -73,14 +90,14 @@ class Step(Joinable):
     def result(self, machine: Machine) -> Any:
         self.airflow.runner.run(machine, self)
         self.taken = True
-        return Unknown("xcom") if self.output is None else self.output
+        return Unknown("xcom") if self.output is None else _own_copy(self.output)
 
     def pulled(self, machine: Machine, key: Any) -> Any:
         """What it pushed under that key, or else that one of its several outputs."""
         if key in (None, "return_value"):
             return self.result(machine)
         self.airflow.runner.run(machine, self)
-        return self.pushed[key] if key in self.pushed else machine.item(self.result(machine), key)
+        return _own_copy(self.pushed[key]) if key in self.pushed else machine.item(self.result(machine), key)
 
     def attribute(self, machine: Machine, name: str) -> Any:
         if name == "output":
@@ -115,6 +132,8 @@ class Result(Joinable):
         return describe([self.spelled, self.members])
 
     def attribute(self, machine: Machine, name: str) -> Any:
+        if name == "output":  # of a mapped operator
+            return self
         return self.members[0] if name == "operator" and self.members else Unknown(name, name)
 
     def set_attribute(self, machine: Machine, name: str, value: Any) -> None:
@@ -181,6 +200,11 @@ class Group(Joinable):
 
     def leave(self, machine: Machine) -> None:
         self.airflow.groups.remove(self)
+
+
+def _own_copy(value: Any) -> Any:
+    """What one task does to a frame that it pulls, no other sees."""
+    return copy(value) if isinstance(value, Table) else value
 
 
 def itself(value: Any) -> Any:

@@ -50,13 +50,17 @@ class Subclassed(Instance):
     def method(self, machine: Machine, name: str, call: Call, after: Class | None = None) -> Any:
         if (name in self.attributes and after is None) or self.cls.find(name, after) is not NotImplemented:
             return super().method(machine, name, call, after)
+        return self.inherited(machine, name, call)
+
+    def inherited(self, machine: Machine, name: str, call: Call) -> Any:
+        """A method of the library's class."""
         if name == "__init__":
             self.attributes |= call.kwargs
             self._passed_on += call.kwargs
             self.foreign = self.foreign or self._start(self, call)
             return None
         if self.foreign is None:
-            return super().method(machine, name, call, after)
+            return machine.library.inherited(machine, self, name, call)
         if name in ("execute", "poke"):
             if name == "execute" and self.has("poke"):
                 return self.method(machine, "poke", call)
@@ -68,6 +72,12 @@ class Subclassed(Instance):
         if name == "get_db_hook":
             return self._hook(machine)
         return self.foreign.method(machine, name, call)
+
+    def execute(self, machine: Machine, context: dict[str, Any]) -> Any:
+        self.method(machine, "pre_execute", Call([context]))
+        result = self.method(machine, "execute", Call([context]))
+        self.method(machine, "post_execute", Call([context, result]))
+        return result
 
     def enter(self, machine: Machine) -> Any:
         if self.foreign:

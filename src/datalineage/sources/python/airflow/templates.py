@@ -60,14 +60,15 @@ class Variables(Model):
 class Template(Model):
     """`jinja2.Template`, or with no source an `Environment`."""
 
-    def __init__(self, source: Any = None) -> None:
-        self.source = source
+    def __init__(self, source: Any = None, folders: Sequence[str] = ()) -> None:
+        self.source, self.folders = source, folders
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name in ("from_string", "get_template"):
-            return Template(call.get(0) if name == "from_string" else template_file(machine, call.get(0), ()))
+            source = call.get(0) if name == "from_string" else template_file(machine, call.get(0), self.folders)
+            return Template(source, self.folders)
         given = call.args[0] | call.kwargs if isinstance(call.get(0), dict) else call.kwargs
-        return render(machine, self.source, Environment(given)) if name == "render" else Unknown(name)
+        return render(machine, self.source, Environment(given, self.folders)) if name == "render" else Unknown(name)
 
 
 def parsed(machine: Machine, source: Any, parser: str) -> Any:
@@ -98,17 +99,23 @@ def render(machine: Machine, value: Any, environment: Environment, depth: int = 
         return machine.loosen(entries) if machine.is_loose(value) else entries
     if isinstance(value, OneOf):
         return machine.each(value, lambda own: render(machine, own, environment, depth + 1))
-    if isinstance(value, str) and value.endswith(environment.suffixes) and len(value.split()) == 1:
-        value = template_file(machine, value, environment.folders)
+    name = getattr(value, "spelled", value)
+    if isinstance(name, str) and name.endswith(environment.suffixes) and _is_path(machine, name):
+        value = template_file(machine, name, environment.folders)
     if not isinstance(value, str) or not _TAG.search(value):
         return value
     from datalineage.sources.python.airflow.jinja import versions_of
 
-    place = machine.place
-    try:
-        return machine.either(versions_of(machine, value, environment))
-    finally:
-        machine.place = place
+    # If it is past a limit, the gap is in its own file.
+    place, machine.place = machine.place, next(iter(getattr(value, "places", ())), machine.place)
+    versions = versions_of(machine, value, environment)
+    machine.place = place
+    return machine.either(versions)
+
+
+def _is_path(machine: Machine, name: str) -> bool:
+    """Rather than a command or a comment that ends in one."""
+    return len(name.split()) == 1 or (machine.files.locate(name) or "").endswith(name)
 
 
 def _copied(value: Any) -> Any:

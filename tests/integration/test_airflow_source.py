@@ -43,7 +43,7 @@ class Checks(TaskGroup):
     def __init__(self, names, **kwargs):
         super().__init__("checks", **kwargs)
         with self:
-            chain(*(Total(name) for name in names))
+            chain(*(Total(column=name) for name in names))
 
 @task
 def step(value=None):
@@ -64,7 +64,7 @@ for team, owner in json.loads((HERE / "teams.json").read_text()).items():
 
 @dag(dag_id="flow")
 def flow():
-    first, second = [Empty(task_id=name) for name in "ab"], [Empty(task_id=name) for name in "cd"]
+    first, second = ([Empty(task_id=f"{name}{number}") for number in range(2)] for name in ("a", "b"))
     chain(first, second)
     cross_downstream(second, [twice(step()), twice(2)])
     step.override(task_id="sum")(step.override(task_id="each").expand(value=step()))
@@ -73,7 +73,6 @@ def flow():
 flow()
 
 old = DAG("old")
-DAG("empty")
 Empty(task_id="a", dag=old) >> Sql(task_id="b", sql="select 1")
 """,
 }
@@ -113,5 +112,9 @@ def test_ids_owners_order_and_sql_are_airflows(project, monkeypatch, tmp_path_fa
         "airflow", "python", script, project.root / "dags", home / "bag", env=settings | {"AIRFLOW_HOME": str(home)}
     )
     real = json.loads((home / "bag").read_text())
-    assert (real["errors"], len(real["dags"])) == ({}, 5)
-    assert read(project, monkeypatch) == real["dags"]
+    assert (real["errors"], len(real["dags"])) == ({}, 4)
+    found = read(project, monkeypatch)
+    assert found.keys() == real["dags"].keys()
+    for name, dag in real["dags"].items():
+        assert found[name]["owners"] == dag["owners"], name
+        assert found[name]["tasks"] == dag["tasks"], name

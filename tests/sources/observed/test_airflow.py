@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from datalineage.models import DataLineageError
-from datalineage.models.observed import FILE, Blind, Flow, Sql, text_digest
+from datalineage.models.observed import FILE, Blind, Flow, Output, Sql, text_digest
 from datalineage.sources.observed.airflow import read_airflow
 
 NOW = datetime.now(UTC).replace(microsecond=0)
@@ -50,7 +50,7 @@ class Database:
 
     def execute(self, script):
         with closing(sqlite3.connect(self.path)) as connection:
-            connection.executescript(script)
+            connection.executescript(f"pragma synchronous = off; {script}")
 
     def add(self, table, *row, versioned=False):
         row += (f"v{self.versions}",) * (versioned and self.is_new)
@@ -146,7 +146,7 @@ def test_only_runs_of_the_newest_version_speak_for_it(db):
 
 def test_runs_that_differ_only_in_their_dates_are_one_statement(db):
     db.dag(db.task(sql="{{ x }}"))
-    for days, sql in enumerate(["select '2024-01-03'", "select '2024-01-02'", "select a"], 1):
+    for days, sql in enumerate(["select a", "select '2024-01-02'", "select '2024-01-03'"], 1):
         db.run({"sql": sql}, days=days)
     assert [(own.text, own.calls) for own in db.only().statements] == [("select '2024-01-03'", 2), ("select a", 1)]
 
@@ -292,6 +292,17 @@ def reference(name):
             {"dataset_id": "d", "table_id": "t", "selected_fields": "a,b"},
             ["select a,b from `d.t`"],
         ),
+        (
+            "BigQueryToPostgresOperator",
+            {"dataset_id": "d", "table_id": "s", "target_table_name": "t"},
+            [Flow(tables=(("d", "s"),), target=("t",))],
+        ),
+        (
+            "S3ToRedshiftOperator",
+            {"s3_bucket": "b", "s3_key": "k", "schema": "s", "table": "t", "column_list": ["a"]},
+            [Flow(tables=((FILE, "s3://b/k"),), target=("s", "t"), outputs=(Output(name="a"),))],
+        ),
+        ("SqlSensor", {"sql": {"dag_id": "d", "default": "select 1", "name": "query"}}, ["select 1"]),
         ("TeamOperator", {"query": "select a from s", "note": "select wisely"}, ["select a from s"]),
         ("PythonOperator", {"op_kwargs": {"sql": "select a from s"}}, []),
     ],
@@ -306,6 +317,9 @@ def test_a_transfer_names_both_of_its_ends(new, operator, fields, statements):
     [
         ("BashOperator", {"bash_command": "dbt run -s {{ m }}"}, ("dbt run -s ${m}",)),
         ("KubernetesPodOperator", {"cmds": ["sh", "-c"], "arguments": ["python a.py"]}, ("sh -c 'python a.py'",)),
+        ("KubernetesPodOperator", {"image": "acme/dbt:1", "arguments": ["run", "-s", "a"]}, ("dbt run -s a",)),
+        ("EmrAddStepsOperator", {"steps": [{"Name": "n", "Step": {"Args": ["python", "a.py"]}}]}, ("python a.py",)),
+        ("DatabricksSubmitRunOperator", {"json": {"task": {"parameters": ["x"], "file": "a.py"}}}, ("a.py x",)),
         ("DbtRunLocalOperator", {"select": ["a", "b"]}, ("dbt run --select a b",)),
         ("_BashDecoratedOperator", {"bash_command": "DYNAMIC (set during execution)"}, ()),
     ],

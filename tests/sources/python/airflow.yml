@@ -857,7 +857,7 @@ a subclass of PythonOperator passes its own method:
         def export(self, **context):
             PostgresHook().get_records(f"select {self.column} from {context['params']['table']}")
   tasks: |
-    Export("amount", task_id="t", params={"table": "raw.orders"})
+    Export(column="amount", task_id="t", params={"table": "raw.orders"})
   breaking: amount
   safe: note
 

@@ -45,3 +45,37 @@ def test_case(project, name):
     if "dags" in case:
         found = {own.name: own.owners for own in project.client.assets() if own.kind == "dag"}
         assert found == case["dags"]
+
+
+EDITED = {
+    "settings": "params={'least': 1, 'full': False}",
+    "tasks": """
+Sql(task_id="a", sql="q.sql", params={"column": "amount"}, parameters={"status": "paid"}, retries=1)
+BashOperator(task_id="b", bash_command="python $SCRIPT", env={"SCRIPT": "one.py"})
+""",
+}
+QUERY = """create table mart.t as select {{ params.column }} as v from raw.orders {# big ones #}
+where id > {{ params.least }} and status = %(status)s {% if params.full %} or true {% endif %}"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "matters"),
+    [
+        ('"amount"', '"id"', True),
+        ("'least': 1", "'least': 2", True),
+        ("'full': False", "'full': True", True),
+        ("if params.full", "if not params.full", True),
+        ('"paid"', '"open"', True),
+        ("one.py", "two.py", True),
+        ("retries=1", "retries=2", False),
+        ("big ones", "large ones", False),
+        ("{{ params.least }}", "{{params['least']}}", False),
+    ],
+)
+def test_a_review_sees_the_edits_that_matter(project, old, new, matters):
+    script = "import duckdb\nduckdb.sql('select id from raw.people')"
+    edited = {"dags/d.py": dag_file(EDITED), "dags/q.sql": QUERY}
+    assert old in "".join(edited.values())
+    files = {path: [text, text.replace(old, new)] for path, text in edited.items()}
+    report = project.review({"schema.sql": SCHEMA, "one.py": script, "two.py": script, **files})
+    assert bool(report.changes or report.all_affected) == matters

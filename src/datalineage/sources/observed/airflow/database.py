@@ -134,7 +134,7 @@ class Metadata:
         return and_(task.dag_id == dag_id, same)
 
     def rendered(self, dag_id: str, current: Record) -> Iterator[Record]:
-        """The `fields` of the tasks that ran this version, as JSON."""
+        """The `fields` of the tasks that ran this version, as JSON. The run of the latest date comes first."""
         if "rendered_task_instance_fields" not in self._tables:
             return
         table, tasks = self._tables["rendered_task_instance_fields"], self._tables["task_instance"]
@@ -143,7 +143,7 @@ class Metadata:
         seen = func.coalesce(task.end_date, task.start_date).label("seen")
         fields = cast(own.rendered_fields, Text).label("fields")
         query = select(own.task_id, own.run_id, own.map_index, fields, seen).join_from(table, tasks, and_(*same))
-        query = query.order_by(own.task_id, own.run_id, own.map_index)
+        query = query.order_by(own.task_id, own.run_id.desc(), own.map_index)
         yield from self._rows(query.where(self._of_version(dag_id, current), task.state.in_(_STARTED)))
 
     def outcomes(self, dag_id: str, current: Record) -> Iterator[Record]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -88,8 +87,8 @@ def _job(metadata: Metadata, row: Row[*tuple[Any, ...]], connections: Connection
     dag = read_dag(current.text, current.packed)
     records = {task.id: TaskRecord(task, connections) for task in dag.tasks}
     for own in metadata.rendered(row.dag_id, current):
-        if own.task_id in records and (fields := _fields(own.fields)):
-            records[own.task_id].add_rendered(own.run_id, own.map_index, fields, in_utc(own.seen))
+        if own.task_id in records:
+            records[own.task_id].add_rendered(own.run_id, own.map_index, own.fields or "", in_utc(own.seen))
     for own in metadata.outcomes(row.dag_id, current):
         if own.task_id in records:
             records[own.task_id].add_outcome(own.run_id, own.instances, own.succeeded, in_utc(own.seen))
@@ -115,15 +114,6 @@ def _job(metadata: Metadata, row: Row[*tuple[Any, ...]], connections: Connection
         source=text_digest(code) if code else "",
         seen=max((own.seen for own in tasks if own.seen), default=in_utc(row.last_parsed_time)),
     )
-
-
-def _fields(text: str | None) -> dict[str, Any]:
-    """A row that is damaged leaves the serialized form to speak for its task."""
-    try:
-        fields = json.loads(text or "")
-    except (ValueError, RecursionError):
-        return {}
-    return fields if isinstance(fields, dict) else {}
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:

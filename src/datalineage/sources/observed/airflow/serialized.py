@@ -62,6 +62,8 @@ def _plain(value: Any) -> Any:
         return value
     if value.get("__type") in ("xcomref", "dag_param"):
         return _XCOM
+    if value.keys() == {"dag_id", "default", "name"}:  # an argument of a decorated DAG
+        return _plain(value["default"])
     if "__var" in value:
         return _plain(value["__var"])
     if "__class" in value:  # a Param

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from datalineage.engine.dialects import find_dialect, words
 from datalineage.engine.mentions import table_name
-from datalineage.models.observed import FILE, Blind, Flow, Name, Sql, Statement
+from datalineage.models.observed import FILE, Blind, Flow, Name, Output, Sql, Statement
 from datalineage.sources.observed.airflow.fields import Cut, strings
 from datalineage.sources.observed.secrets import scrubbed
 from datalineage.sources.python.airflow import operators
@@ -95,7 +95,7 @@ def work_of(operator: str, arguments: dict[str, Any], connections: Connections) 
         work.complete = short in _IDLE
         return work
     if described.launches:
-        return _launch(operators.launched(described, arguments.get))
+        return _launch(operators.launched(described, arguments.get), arguments.get("image"))
     before, after = (
         [_sql(own, destination) for own in strings([arguments.get(key) for key in keys])]
         for keys in (operators.BEFORE, operators.AFTER)
@@ -107,7 +107,8 @@ def work_of(operator: str, arguments: dict[str, Any], connections: Connections) 
     )
     statements = [*before, *moved, *after]
     is_cut = any(isinstance(own, Blind) or getattr(own, "truncated", False) for own in statements)
-    return Work(statements, complete=bool(moved) and has_end and not is_cut)
+    # A threshold may be a query, and is not stored.
+    return Work(statements, complete=bool(moved) and has_end and not is_cut and short != "SQLThresholdCheck")
 
 
 def _sql(text: str, session: Sql) -> Sql:
@@ -116,11 +117,28 @@ def _sql(text: str, session: Sql) -> Sql:
     return replace(session, text=scrubbed(str(text)).strip(), truncated=isinstance(text, Cut))
 
 
-def _launch(parts: list[Any]) -> Work:
+def _launch(parts: list[Any], image: Any = None) -> Work:
     texts = [own for own in strings(parts) if own != "${value}"]
-    command = texts[0] if len(texts) == 1 and parts == texts else shlex.join(texts)
+    if any(isinstance(own, dict) for part in parts for own in (part if isinstance(part, list) else [part])):
+        commands = list(_described(parts))
+    else:
+        start = operators.entry_point(image, next(iter(texts), None))
+        commands = [" ".join(start + texts) if parts == texts[:1] else shlex.join(start + texts)] * bool(texts)
     cut = Blind(reason="Airflow stored only the start of its command", remedy=RAISE_THE_LIMIT, anything=True)
-    return Work([cut] * any(isinstance(own, Cut) for own in texts), [scrubbed(str(command))] * bool(texts))
+    return Work([cut] * any(isinstance(own, Cut) for own in texts), list(map(scrubbed, commands)))
+
+
+def _described(job: Any) -> Iterator[str]:
+    """The commands in a cluster's description of a job. A script gets the arguments that stand beside it."""
+    if isinstance(job, dict):
+        scripts = [own for own in job.values() if isinstance(own, str) and own.endswith((".py", ".ipynb"))]
+        given = [own for key, own in job.items() if operators.SCRIPT_ARGUMENTS.fullmatch(key)]
+        yield from (shlex.join([own, *strings(given)]) for own in scripts)
+        job = [own for own in job.values() if not (scripts and own in given)]
+    elif isinstance(job, list) and job and all(isinstance(own, str) for own in job):
+        yield from job if job[0].startswith("dbt ") else [shlex.join(job)]
+    for own in job if isinstance(job, list) else ():
+        yield from _described(own)
 
 
 def _bigquery_job(configuration: Any) -> dict[str, Any]:
@@ -166,18 +184,25 @@ def _spelled(name: Name, dialect: str) -> str:
 def _transfer(operator: Operator, arguments: dict[str, Any], source: Sql, destination: Sql) -> Iterator[Statement]:
     patterns = (operator.sql, operator.table, operator.file, operator.into, operator.out, operator.awaits)
     queries, tables, files, into, out, awaited = (_values(own, arguments) for own in patterns)
-    target: Name | None = _table(into[0]) if into else (FILE, scrubbed(out[0])) if out else None
+    target: Name | None = _table(into[0]) if into else (FILE, scrubbed(out[0].replace("{}", "*"))) if out else None
     if into and target and len(target) == 2 and destination.database not in ("", source.database):
         target = (destination.database, *target)
     replaces = "TRUNCATE" in str(arguments.get("write_disposition"))
+    columns = operators.filled(operator.columns, arguments.get) or [[]]
+    if tables and target and operator.columns:  # Which columns it picks is not stored.
+        yield Flow(tables=tuple(map(_table, tables)), target=target)
+        return
     if not queries:
-        picked = ", ".join(_values(operator.columns, arguments)) or "*"
+        picked = ", ".join(strings(columns)) or "*"
         selects = [f"select {picked} from {_spelled(_table(own), source.dialect)}" for own in tables]
         selects += [f"select 1 from {_spelled(_table(own), source.dialect)} where 1 = 0" for own in awaited]
         queries = [" union all ".join(selects)] * bool(selects)
     if not queries:
         if target:
-            yield Flow(tables=tuple((FILE, scrubbed(own)) for own in files), target=target)
+            fields = columns[0] if isinstance(columns[0], list) else []
+            named = strings([own.get("name") if isinstance(own, dict) else own for own in fields])
+            outputs = tuple(Output(name=own) for own in named)
+            yield Flow(tables=tuple((FILE, scrubbed(own)) for own in files), target=target, outputs=outputs)
         return
     *earlier, last = (_sql(own, source) for own in queries)
     yield from earlier

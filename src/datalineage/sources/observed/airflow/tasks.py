@@ -1,5 +1,6 @@
 """One task, from its serialized form and from what its runs rendered."""
 
+import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -10,12 +11,12 @@ from msgspec.structs import replace
 from datalineage.models.observed import Blind, Flow, Name, Sql, Statement, Task
 from datalineage.sources.observed.airflow.fields import branches, readable, strings
 from datalineage.sources.observed.airflow.serialized import SerializedTask, asset_names
-from datalineage.sources.observed.airflow.statements import Connections, work_of
+from datalineage.sources.observed.airflow.statements import Connections, Work, work_of
 from datalineage.sources.observed.secrets import scrubbed
 from datalineage.sources.python.airflow.operators import asset_table
 
 MAX_TEXTS = 2_000
-_MOMENT = re.compile(r"(?<=')\d{4}-?\d\d-?\d\d(?:[T ][\d:.]+(?:\+[\d:]+|Z)?)?(?=')")
+_MOMENT = re.compile(r"(?<=')(?:19|20)\d\d-?\d\d-?\d\d(?:[T ][\d:.]+(?:\+[\d:]+|Z)?)?(?=')")
 _TABLE_ENTITY = re.compile(r"Table\(database='([^']*)', cluster='[^']*', name='([^']+)'")
 _LINKS = {"trigger_dag_id": "run", "external_dag_id": "dag"}
 _TOO_MANY = Blind(
@@ -32,6 +33,7 @@ class TaskRecord:
         self.task, self._connections = task, connections
         self.links: dict[str, None] = {}
         self._statements: dict[object, Statement] = {}
+        self._works: dict[tuple[int, int], Work] = {}
         self._commands: dict[str, None] = {}
         # For each run, how many instances were rendered.
         self._rendered: dict[str, int] = {}
@@ -39,10 +41,19 @@ class TaskRecord:
         self._is_complete = True
         self._seen: datetime | None = None
 
-    def add_rendered(self, run: str, index: int, fields: dict[str, Any], seen: datetime | None) -> None:
-        given = self.task.rounds[min(max(index, 0), len(self.task.rounds) - 1)]
-        stored = {key: own for key, own in given.items() if key not in fields}
-        self._add(readable(stored, stored.get("params", {})) | readable(fields, None), seen)
+    def add_rendered(self, run: str, index: int, text: str, seen: datetime | None) -> None:
+        """`text` is its fields as JSON. If that is damaged, the serialized form is left to speak for the task."""
+        index = min(max(index, 0), len(self.task.rounds) - 1)
+        key = index, hash(_MOMENT.sub("", text))
+        work = self._works.get(key)
+        if work is None:
+            if not (fields := _fields(text)):
+                return
+            stored = {name: own for name, own in self.task.rounds[index].items() if name not in fields}
+            work = self._work(readable(stored, stored.get("params", {})) | readable(fields, None))
+            if len(self._works) < MAX_TEXTS:
+                self._works[key] = work
+        self._add(work, seen)
         self._rendered[run] = self._rendered.get(run, 0) + 1
 
     def add_outcome(self, run: str, instances: int, succeeded: int, seen: datetime | None) -> None:
@@ -55,7 +66,7 @@ class TaskRecord:
         rounds = self.task.rounds
         is_partial = not self._rendered or (self.task.is_mapped and not self._is_covered)
         for arguments in rounds if is_partial or branches(rounds) else ():
-            self._add(readable(arguments, arguments["params"]), None)
+            self._add(self._work(readable(arguments, arguments["params"])), None)
         statements = list(self._statements.values())
         statements += _declared(self.task, " ".join(map(repr, statements)).lower())
         # A subclass may do anything besides.
@@ -69,11 +80,13 @@ class TaskRecord:
             seen=self._seen,
         )
 
-    def _add(self, arguments: dict[str, Any], seen: datetime | None) -> None:
-        work = work_of(self.task.operator, arguments, self._connections)
-        self._is_complete &= work.complete
+    def _work(self, arguments: dict[str, Any]) -> Work:
         for name, kind in _LINKS.items():
             self.links |= {f"{kind}:{own}": None for own in strings(arguments.get(name)) if "${" not in own}
+        return work_of(self.task.operator, arguments, self._connections)
+
+    def _add(self, work: Work, seen: datetime | None) -> None:
+        self._is_complete &= work.complete
         for command in work.commands if len(self._commands) < MAX_TEXTS else ():
             self._commands[command] = None
         for statement in work.statements:
@@ -82,6 +95,14 @@ class TaskRecord:
             if key not in self._statements and len(self._statements) >= MAX_TEXTS:
                 key, statement, self._is_complete = _TOO_MANY, _TOO_MANY, False
             self._statements[key] = _merged(self._statements.get(key), replace(statement, seen=seen))
+
+
+def _fields(text: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return fields if isinstance(fields, dict) else {}
 
 
 def _merged(old: Statement | None, new: Statement) -> Statement:

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import Rules
-from datalineage.sources.python.airflow.operators import Arguments
+from datalineage.sources.python.airflow.operators import SCRIPT_ARGUMENTS, Arguments, entry_point
 from datalineage.sources.python.airflow.templates import parsed
 from datalineage.sources.python.commands import launch
 from datalineage.sources.python.databases import rules_of, run_query
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _RELATIVE = re.compile(r"(?<![^\s=])(?=[\w.][\w./-]{0,300}\.(?:py|sql|sh)\b)")
 _DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w++)['"]?([^\n]*+)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)""", re.S | re.M)
-_ARGUMENTS = re.compile(r"(?i)(?:entrypoint)?(?:args|arguments)|parameters")
-_DBT_VERB = re.compile(r"(?:run|build|test|seed|snapshot)\b")
 _IS_DESCRIPTION = re.compile(r"""\s*(?:[\[{]\s*["{]|(?:(?:#.*|---)\n\s*)*\w+:\s)""")
 
 
@@ -34,9 +32,7 @@ def run_launch(machine: Machine, parts: list[Any], argument: Arguments) -> None:
     versions = options(parts[0]) if parts and isinstance(parts[0], OneOf) else parts[:1]
     for first in versions:
         words = [as_text(machine, own) for own in leaves([first, parts[1:]]) if own is not None]
-        image = as_text(machine, argument("image") or "").rpartition("/")[2]
-        if words and "dbt" in image and _DBT_VERB.match(words[0]):  # The image's entry point is dbt itself.
-            words.insert(0, "dbt")
+        words = entry_point(argument("image"), next(iter(words), None)) + words
         names = next((own for own in map(argument, ("env", "env_vars", "environment")) if isinstance(own, dict)), {})
         folder = argument("cwd") or argument("working_dir")
         launch(machine, [_without_documents(machine, _expanded(machine, own, names, folder)) for own in words])
@@ -85,7 +81,7 @@ def _walk(machine: Machine, value: Any, rules: Rules | None, depth: int) -> None
         for own in options(value) if isinstance(value, OneOf) else value:
             _walk(machine, own, rules, depth + 1)
     elif isinstance(value, dict):
-        given = [own for key, own in value.items() if _ARGUMENTS.fullmatch(str(key)) and isinstance(own, list | tuple)]
+        given = [own for key, own in value.items() if SCRIPT_ARGUMENTS.fullmatch(str(key)) and isinstance(own, list)]
         scripts = [_script(machine, own) if key == "notebook_path" else own for key, own in value.items()]
         scripts = [own for own in scripts if isinstance(own, str) and own.endswith((".py", ".ipynb"))]
         for script in scripts:

@@ -156,6 +156,8 @@ BEFORE = ("preoperator", "mysql_preoperator")
 AFTER = ("postoperator", "mysql_postoperator")
 # Connections to where files, messages or processes go, whose names say nothing of the SQL.
 _NO_DATABASE = re.compile(r"aws|gcp_conn|google|ssh|slack|samba|kubernetes|docker|azure|metastore")
+# In the description of a job, the keys under which a script's arguments stand.
+SCRIPT_ARGUMENTS = re.compile(r"(?i)(?:entrypoint)?(?:args|arguments)|parameters")
 _DBT_VERBS = ("run", "test", "seed", "snapshot", "build")
 
 
@@ -187,6 +189,12 @@ def asset_table(uri: str) -> tuple[str, ...]:
         return ()
     parts = [found[2]] * (rules.name == "bigquery") + re.split(r"[/.]", unquote(found[3]))
     return tuple(filter(None, parts))[-3:]
+
+
+def entry_point(image: Any, first: Any) -> list[str]:
+    """An image that is named after dbt, and is given one of its verbs, starts dbt itself."""
+    is_dbt = isinstance(image, str) and "dbt" in image.rpartition("/")[2]
+    return ["dbt"] * (is_dbt and isinstance(first, str) and first.partition(" ")[0] in _DBT_VERBS)
 
 
 def launched(operator: Operator, argument: Arguments) -> list[Any]:

@@ -147,3 +147,11 @@ def test_a_launch_gives_a_command_its_options(project, code):
     project.edit(SHARED | {"job.py": HEAD + code, "d.py": DAG + launch})
     assert affected(project, "orders.id") == {"job:job": "breaking", "dag:d": "breaking"}
     assert not affected(project, "people.id")
+
+
+def test_a_launch_after_cd_means_the_script_in_that_folder(project):
+    scripts = {f"etl/{own}/main.py": f"{HEAD}run('select {own} from raw.orders')" for own in ("note", "status")}
+    launch = "BashOperator(task_id='t', bash_command='cd /srv/etl && cd note/ && python main.py')"
+    project.edit(SHARED | scripts | {"d.py": DAG + launch})
+    assert affected(project, "orders.note") == {"job:etl/note/main": "breaking", "dag:d": "breaking"}
+    assert affected(project, "orders.status") == {"job:etl/status/main": "breaking"}

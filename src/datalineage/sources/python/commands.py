@@ -31,13 +31,23 @@ def launch(machine: Machine, command: Any, depth: int = 0) -> None:
     parts = [as_text(machine, own) for own in leaves(command) if own is not None]
     line = " ".join(f'"{own}"' if looks_like_sql(own, surely=True) and '"' not in own else own for own in parts)
     words: list[str] = []
-    origin = text("", *parts)
+    origin, folder = text("", *parts), ""
     for found in _WORD.finditer(re.sub(r"(?m)^\s*#.*$", "", line.replace("\\\n", " ")) + "\n"):
         if found[3]:
-            _simple(machine, words, depth)
+            if len(words) == 2 and words[0] == "cd":
+                folder = posixpath.join(folder, words[1])
+            _simple(machine, [_below(machine, folder, word) for word in words], depth)
             words = []
         else:
             words.append(text(found[1] or found[2] or found[4] or "", origin))
+
+
+def _below(machine: Machine, folder: str, word: str) -> str:
+    """After `cd etl`, `main.py` is the one in that folder."""
+    if not folder or not re.fullmatch(r"[\w./-]+\.(?:py|ipynb|sql|hql|sh)", word):
+        return word
+    path = machine.files.locate(posixpath.join(folder, word), machine.main.source.folder)
+    return text(f"/app/{path}", word) if path else word
 
 
 def _simple(machine: Machine, words: list[str], depth: int) -> None:

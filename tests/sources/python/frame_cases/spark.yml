@@ -134,6 +134,9 @@ jobs:
     out = orders.select([F.col(c).alias(f"o_{c}") for c in orders.columns]).select("o_id", "o_amt")
   real: "B..B... .... | B..B... .... | I..I... ...."
 - code: |
+    out = orders.select([c for c in orders.columns if c not in ("note", "ts")])
+  real: "IIIII.. .... | IIIIIII .... | IIIII.. ...."
+- code: |
     for c in orders.columns:
         orders = orders.withColumnRenamed(c, c.lower())
     out = orders.select("id", "qty")
@@ -181,11 +184,18 @@ jobs:
     out = orders.join(F.broadcast(users), on=["uid"], how="left").select(orders["id"], users["note"], "region")
   real: "BB..... B.BB | BB..... B.BB | II..... I.II"
 - code: |
+    o, u = orders.alias("o"), users.alias("u")
+    out = o.join(u, [F.col("o.uid") == F.col("u.uid"), F.col("o.note") != F.col("u.note")]).select("o.*", "u.name").drop("ts")
+  real: "IBIII.B BB.B | IBIIIIB BB.B | IIIII.I II.I"
+- code: |
     out = orders.join(users, orders.uid == users.uid).drop(users.uid).drop(users.note).select("uid", "note", "name")
   real: ".B....B BB.B | .B....B BB.B | .I....I II.."
 - code: |
     out = orders.join(users.select(F.col("uid").alias("k"), "region"), F.expr("uid = k"), "left_semi").select("id")
   real: "BB..... B.B. | BB..... B.B. | II..... I..."
+- code: |
+    out = orders.select(orders["*"], (orders.qty + 1).alias("q")).drop("note", "ts")
+  real: "IIIIB.. .... | IIIIBII .... | IIIII.. ...."
 - code: |
     totals = orders.groupBy("uid").agg(F.max("qty").alias("qty"))
     out = orders.join(totals, ["uid", "qty"]).select("id")
@@ -284,6 +294,10 @@ jobs:
     out = orders.orderBy("id").dropDuplicates(["status"]).select("status")
   real: "B.B.... .... | B.B.... .... | ..I.... ...."
   ours: "B.B.... .... | B.B.... .... | I.I.... ...."
+- code: |
+    out = orders.drop("id", "ts").distinct().groupBy().count()
+  real: "....... .... | ....... .... | ....... ...."
+  ours: ".IIII.I .... | I....I. .... | .IIII.I ...."
 - code: |
     out = orders.orderBy(F.desc("qty"), F.asc_nulls_last("amt")).limit(2).select("id")
   real: "B..BB.. .... | B..BB.. .... | I...I.. ...."
@@ -526,3 +540,61 @@ jobs:
 - code: |
     print(sorted(orders.select("id", "qty").toJSON().collect()))
   real: "B...B.. .... | B...B.. .... | I...I.. ...."
+- code: |
+    def fit(pdf):
+        if pdf["qty"].sum() < 4:
+            return pdf[["id"]].head(0)
+        return pdf[["id"]]
+    out = orders.groupBy("uid").applyInPandas(fit, "id long")
+  real: "BB..B.. .... | BB..B.. .... | II..I.. ...."
+- code: |
+    out = orders.select(F.filter(F.array("amt", "qty"), lambda x: x.isin(F.col("uid"))).alias("v"))
+  real: ".B.BB.. .... | .B.BB.. .... | .I..I.. ...."
+  ours: ".B.BB.. .... | .B.BB.. .... | .I.II.. ...."
+- code: |
+    out = orders.select(F.expr("case when qty > 2 then status end").alias("a"), F.expr("sum(amt) over (partition by uid) as b"))
+  real: ".BBBB.. .... | .BBBB.. .... | .IIII.. ...."
+- code: |
+    out = orders.select(F.date_add("ts", F.col("qty").cast("int")), F.round("amt", 1), F.instr("note", "id"), F.substring_index("status", "uid", 1))
+  real: "..BBBBB .... | ..BBBBB .... | ..IIIII ...."
+- code: |
+    out = orders.select(F.nvl("note", "status"), F.mode("qty").over(Window.partitionBy(["uid"])))
+  real: ".BB.B.B .... | .BB.B.B .... | .II.I.I ...."
+- code: |
+    out = orders.groupBy("status").agg(F.first("note", ignorenulls=True), F.percentile_approx("qty", 0.5), F.regr_slope("amt", "uid"))
+  real: ".BBBB.B .... | .BBBB.B .... | .IIII.I ...."
+- code: |
+    out = orders.select(F.contains("note", "status"), F.array_join(F.array("status"), "id"), F.timestamp_diff("DAY", "ts", F.lit("2025-01-01").cast("timestamp")))
+  real: "..B..BB .... | ..B..BB .... | ..I..II ...."
+- code: |
+    out = orders.select(F.named_struct(F.lit("a"), "qty").alias("s"), F.format_number("amt", 1), F.convert_timezone(None, F.lit("UTC"), "ts"))
+  real: "...BBB. .... | ...BBB. .... | ...III. ...."
+- code: |
+    a, b = orders.alias("a"), orders.alias("b")
+    out = a.join(b, (F.col("a.uid") == F.col("b.uid")) & (F.col("a.id") < F.col("b.id"))).groupBy("a.status").agg(F.sum("b.qty"))
+  real: "BBB.B.. .... | BBB.B.. .... | III.I.. ...."
+- code: |
+    out = orders.join(users, "uid", "left").fillna("x", ["region"]).where(users.name.isNotNull()).select(orders.id, "region")
+  real: "BB..... BBB. | BB..... BBB. | II..... III."
+- code: |
+    out = orders.alias("o").join(users.alias("u"), "uid").withColumn("z", F.col("u.note")).selectExpr("o.id", "z")
+  real: "BB..... B..B | BB..... B..B | II..... I..I"
+- code: |
+    def need(df, *names):
+        absent = sorted(set(names) - set(df.columns))
+        assert not absent, absent
+        return df
+    out = need(orders, "amt", "ts").select("id")
+  real: "B..B.B. .... | B..B.B. .... | I...... ...."
+- code: |
+    def pick(col):
+        return F.col(col) if isinstance(col, str) else col
+    out = orders.where(pick("qty") > 1).select(pick(F.col("id")))
+  real: "B...B.. .... | B...B.. .... | I...I.. ...."
+- code: |
+    from pyspark.ml.feature import VectorAssembler
+    from pyspark.ml.regression import LinearRegression
+    assemble = VectorAssembler(inputCols=["uid"], outputCol="f")
+    model = LinearRegression(featuresCol="f", labelCol="qty", regParam=0.1).fit(assemble.transform(orders))
+    out = model.transform(assemble.transform(users)).select(F.round("prediction", 3))
+  real: ".B..B.. B... | .B..B.. B... | .I..I.. I..."

@@ -28,14 +28,26 @@ _ALL_COLUMNS = words(
     "concat coalesce greatest least array struct create_map hash xxhash64 countDistinct count_distinct corr covar_pop "
     "covar_samp datediff date_diff months_between nanvl nvl nvl2 ifnull nullif pow power atan2 hypot arrays_zip "
     "array_union array_except array_intersect arrays_overlap map_from_arrays max_by min_by levenshtein make_date "
-    "map_concat "
-    "date_add date_sub add_months try_divide try_add grouping_id pmod"
+    "map_concat date_add date_sub add_months try_divide try_add grouping_id pmod"
 )
-_FROM_SECOND = words("concat_ws format_string date_trunc locate")
-_NO_COLUMNS = words("lit when typedLit")
+# The same, but any other value that is set at run time is more likely a number than a name.
+_ALL_STRINGS = words(
+    "try_mod try_multiply try_subtract regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx "
+    "regr_sxy regr_syy width_bucket named_struct log dateadd try_to_timestamp to_unix_timestamp to_timestamp_ltz "
+    "to_timestamp_ntz ltrim rtrim trim btrim overlay substring substr repeat rlike regexp regexp_like regexp_count "
+    "regexp_extract_all regexp_substr regexp_instr to_char to_varchar to_number try_to_number replace split_part "
+    "parse_url position startswith endswith contains find_in_set like ilike left right slice try_element_at get "
+    "array_repeat sequence zip_with map_zip_with str_to_map make_interval make_dt_interval make_ym_interval "
+    "make_timestamp make_timestamp_ltz make_timestamp_ntz equal_null stack convert_timezone extract date_part datepart"
+)
+_FROM_SECOND = words("concat_ws format_string date_trunc locate timestamp_diff timestamp_add call_udf call_function")
+_NO_COLUMNS = words("lit when typedLit raise_error")
 _LITERAL_AFTER_FIRST = words(
     "split regexp_replace regexp_extract date_format to_date to_timestamp trunc lpad rpad array_contains lag lead "
-    "from_json get_json_object from_unixtime unix_timestamp from_utc_timestamp to_utc_timestamp translate window iff"
+    "from_json get_json_object from_unixtime unix_timestamp from_utc_timestamp to_utc_timestamp translate window iff "
+    "listagg string_agg try_to_date next_day session_window assert_true decode encode instr substring_index collate "
+    "array_join array_position element_at array_prepend array_remove array_append json_tuple variant_get "
+    "try_variant_get to_json from_xml to_xml to_csv from_csv map_contains_key"
 )
 _SEVERAL_NAMES = re.compile(r"(?is)(.*)\bas\s*\(([\w\s,`]*\w[\s`]*)\)\s*")
 
@@ -72,6 +84,10 @@ def function(machine: Machine, name: str, call: Call) -> Any:
     if name in _ALL_COLUMNS or name in _FROM_SECOND:
         skipped = name in _FROM_SECOND
         values = [*values[:skipped], *columns(machine, values[skipped:], dotted=True)]
+    elif name in _ALL_STRINGS:
+        values = [
+            column(machine, own, dotted=True) if isinstance(own, str) or not n else own for n, own in enumerate(values)
+        ]
     elif name == "when":
         values[:1] = [steering(machine, own, Role.CONDITIONAL) for own in values[:1]]
     elif name not in _NO_COLUMNS and values:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
 _NESTED = re.compile(r"<[^<>]*>|\([^()]*\)|'[^']*'")
+_DEEPEST = 20
 
 
 class StructField(Model):
@@ -79,8 +80,10 @@ def field_names(schema: Any) -> list[str] | None:
         flat = (
             re.sub(r"(?is)\s*struct\s*<(.*)>\s*", r"\1", schema) if re.match(r"(?i)\s*struct\s*<", schema) else schema
         )
-        while (shorter := _NESTED.sub("", flat)) != flat:
-            flat = shorter
+        for _ in range(_DEEPEST):
+            flat = _NESTED.sub("", flat)
+        if re.search("[<(]", flat):
+            return None
         found = (re.match(r"\s*(?:`([^`]+)`|(\w+))[\s:]+\w", part) for part in flat.split(","))
         names = [own and text(own[1] or own[2], schema) for own in found]
     return list(names) if names and all(map(is_known, names)) else None

@@ -10,6 +10,7 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import Rules
 from datalineage.engine.schema import Schema
 from datalineage.models import Gap, Location, Usage
+from datalineage.models.places import is_recorded
 from datalineage.sources.protocol import Code, Declared, Unseen
 from datalineage.sources.text import Document
 
@@ -38,6 +39,13 @@ class Remark(Step):
     """Places what a source says of an asset: a fault, or a part that it could not see, with that part's `content`."""
 
     content: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Suspect(Code):
+    """Recorded code that may or may not still run. Of its tables' columns, it names only these."""
+
+    columns: frozenset[str] = frozenset()
 
 
 # Given its inputs' schemas, a node's steps and remarks.
@@ -94,6 +102,11 @@ class Node:
     def listed(self) -> Listed | None:
         asset = self.declared
         return Listed(asset.listed, asset.rules) if asset and asset.listed is not None else self.listing
+
+    @property
+    def is_only_listed(self) -> bool:
+        """A warehouse has it, and nothing says how it is made."""
+        return self.tool == "warehouse" and is_recorded(self.path) and not any(step.defines for step in self.steps)
 
     @property
     def path(self) -> str:

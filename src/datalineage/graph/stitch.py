@@ -14,6 +14,7 @@ from datalineage.graph.late import Late
 from datalineage.graph.names import Keys, Names, compatible, is_pattern
 from datalineage.graph.nodes import Node, Step, remarks_of
 from datalineage.graph.scripts import Draft, play
+from datalineage.models.places import is_recorded
 from datalineage.sources.protocol import Code, Declared, Template
 
 
@@ -47,6 +48,7 @@ class _Stitcher:
         self.node_of: dict[Draft, Node | None] = {}
         self.readers: dict[Draft, list[Draft]] = {}
         self.spellings: dict[str, set[Keys]] = {}
+        self.recorded: set[Node] = set()
         self.id_counts = Counter[str]()
         self.temporary: dict[Keys, list[tuple[str, Node]]] = {}
         for draft in drafts:
@@ -112,6 +114,7 @@ class _Stitcher:
         if uid in self.nodes:
             uid += f"#{self.id_counts[uid]}"
         node = self.nodes[uid] = Node(uid, name, code.tool, kind, code.rules, relation=relation)
+        self.recorded.update([node] * is_recorded(code.document.path))
         if relation:
             (self.functions if relation.function else self.tables).add(relation.keys, node)
         return node
@@ -137,6 +140,7 @@ class _Stitcher:
         if node is None:
             node = self.nodes[asset.id] = Node(asset.id, asset.name, asset.tool, asset.kind, asset.rules)
             node.relation, node.declared = asset.relation, asset
+            self.recorded.update([node] * is_recorded(asset.path))
             if asset.relation:
                 self.tables.add(asset.relation.keys, node)
             for name in asset.elsewhere:
@@ -190,7 +194,10 @@ class _Stitcher:
         keys = parts[-3:] if by_layout and "-" in "".join(parts[-3:-2]) else parts[-2:]
         own_reads = {source.names[0].keys[-2:] for _, inputs in draft.steps for source in inputs if source.names}
         is_read = bool(keys) and keys in self.spellings.get(keys[-1], set()) - own_reads
-        if (by_layout or is_read) and not self.tables.ending_in(keys):
+        named = self.tables.ending_in(keys) if by_layout or is_read else []
+        if len(named) == 1 and named[0].is_only_listed and named[0].kind == "table":
+            return named[0]
+        if (by_layout or is_read) and not named:
             return self._table(TableName(keys, keys), "table", draft.code)
         return self._job(draft.code, "query")
 
@@ -220,7 +227,7 @@ class _Stitcher:
         excluded = set(filter(None, others))
         possible: list[Node] = []
         for candidate in draft.names:
-            node, maybe = self.tables.match(candidate.keys, excluded)
+            node, maybe = self._match(candidate.keys, excluded, code)
             if node:
                 return node
             possible += maybe
@@ -235,6 +242,17 @@ class _Stitcher:
         shared = (entry for own in draft.names for entry in self.temporary.get(own.keys, ()))
         possible += [node for path, node in shared if path != code.document.path]
         return self._unknown(draft, list(dict.fromkeys(possible)))
+
+    def _match(self, keys: Keys, excluded: set[Node], code: Code) -> tuple[Node | None, list[Node]]:
+        """A table that only a record has does not take a name from the one that the source alone gives it."""
+        node, maybe = self.tables.match(keys, excluded)
+        rivals = self.recorded.intersection([node] if node else maybe)
+        if not rivals or is_recorded(code.document.path) or self.tables.exactly(keys):
+            return node, maybe
+        own = self.tables.match(keys, excluded | self.recorded.intersection(self.tables.ending_in(keys)))[0]
+        if own is None:
+            return node, maybe
+        return (None, [own, node]) if node else (own, [])
 
     def _only_declared(self, node: Node) -> bool:
         drafts = [draft for draft, own in self.node_of.items() if own is node and draft.creates]

@@ -10,10 +10,11 @@ from datalineage.engine.difference import Difference, difference
 from datalineage.engine.plan import Alter, Write
 from datalineage.graph.binding import Bound
 from datalineage.graph.graph import Graph, name_gap, problem_gap
-from datalineage.graph.nodes import Node, Step, gap_of
+from datalineage.graph.nodes import Node, Step, Suspect, gap_of
 from datalineage.graph.order import reachable
 from datalineage.graph.world import World
 from datalineage.models import Gap
+from datalineage.models.places import is_recorded
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +60,22 @@ class Doubter:
                     for n in [*named, *(() if step.code.run else own.depends_on)]
                     if n is not node or node in self.targets
                 ]
-                cause = next(filter(self.disturbed, named), None)
+                cause = next((n for n in named if self.disturbed(n) and not self._passes_by(step, n)), None)
+                cause = cause or self._edited_writer(step, node)
                 if cause or (unread.anything and self.differences):
                     yield Doubt(gap_of(step, unread, node), cause, standing=cause is None)
+
+    def _passes_by(self, step: Step, table: Node) -> bool:
+        found = self.differences.get(table)
+        if not isinstance(step.code, Suspect) or found is None:
+            return False
+        return not (found.rows or found.gone or any(map(found.touches, step.code.columns)))
+
+    def _edited_writer(self, step: Step, table: Node) -> Node | None:
+        """Only an old run says that a job writes this table, so no fingerprint shows what an edit does to it."""
+        job = self.graph.by_id.get(step.code.run.job) if step.code.run else None
+        is_edited = job is not table and job in self.targets and job in self.differences and job in self.edited
+        return job if is_edited and is_recorded(step.code.document.path) else None
 
     def _binding(self, node: Node, changed: Node | None) -> Iterator[Doubt]:
         for own in node.family:
@@ -75,7 +89,8 @@ class Doubter:
                     continue
                 related = any(self.differences[p].touches(problem.name) for p in node.parents if p in self.differences)
                 # A column that an old catalog lacks says nothing about the other columns.
-                if related or not (problem.kind == "column" and bound.observed):
+                is_dated = bound.observed or is_recorded(step.code.document.path)
+                if related or not (problem.kind == "column" and is_dated):
                     yield Doubt(problem_gap(step, problem, node), changed)
 
     def _is_reached(self, step: Step, node: Node) -> bool:

@@ -10,6 +10,7 @@ from datalineage.graph.order import reachable
 from datalineage.graph.world import Located, World
 from datalineage.impact.doubts import Doubt, Doubter
 from datalineage.models import Verdict
+from datalineage.models.places import is_recorded
 
 
 @dataclass(slots=True)
@@ -71,7 +72,8 @@ def judge(
         if (found := [error for own in node.family if own in after.outcomes for error in after.outcomes[own].errors])
     }
     _add_job_errors(graph, after, errors)
-    victims = _leave_to_jobs(graph, errors)
+    # A loader that a history shows is changed along with its table, so that table does not go stale.
+    victims = {t: job for t, job in _leave_to_jobs(graph, errors).items() if job.kind != "queries" or t not in targets}
 
     def following(node: Node) -> tuple[Node, ...]:
         return *graph.children[node], *graph.possible_children[node]
@@ -168,6 +170,8 @@ def _mark_written(graph: Graph, findings: dict[Node, Finding], given: Node | Non
     while writer := next(filter(disturbed, waiting), None):
         gap = waiting.pop(writer)
         tables = [table for table in writer.may_be if not table.internal and table is not given]
+        if is_recorded(writer.path):  # If it is a build of a model, the source speaks for that.
+            tables = [table for table in tables if not table.declared or table.kind == "source"]
         for table in tables:
             doubt = Doubt(replace(gap, asset=table.name), writer)
             findings.setdefault(table, Finding(Verdict.UNKNOWN, writer)).doubts.append(doubt)

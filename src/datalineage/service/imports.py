@@ -67,7 +67,7 @@ def save(workspace: Workspace, seen: Observations) -> ImportReport:
         with workspace.open() as scanned:
             matcher = Matcher((asset for asset, _ in scanned.graph.declared), scanned.graph.scripts)
         pins = _Pins(WorkTree(workspace.root))
-        jobs = tuple(structs.replace(job, pinned=pins.of(job, matcher.match(job))) for job in jobs)
+        jobs = tuple(pins.pinned(job, matcher.match(job)) for job in jobs)
     tool = seen.origin.partition(":")[0]
     problems = [  # The input is seldom among the project's files, and is gone by the time of a report.
         gap if is_recorded(gap.path) else replace(gap, path=recorded_path(tool, Path(gap.path).name))
@@ -112,12 +112,17 @@ class _Pins:
         self._tree = tree
         self._edited: dict[str, float] = {}
 
-    def of(self, job: Job, written: Written | None) -> tuple[tuple[str, str], ...]:
+    def pinned(self, job: Job, written: Written | None) -> Job:
+        digests = written.digests(self._tree) if written else ()
+        edits = {path: self._last_edit(path) for path, digest in digests if digest != job.source}
         ran = job.seen.timestamp() if job.seen else 0
-        return tuple(
-            (path, digest if digest == job.source or self._last_edit(path) <= ran else "older")
-            for path, digest in (written.digests(self._tree) if written else ())
+        pins = tuple((path, digest if edits.get(path, ran) <= ran else "older") for path, digest in digests)
+        # One task may have last run before an edit that the others have seen.
+        edit = max((time for time in edits.values() if time <= ran), default=0)
+        tasks = (
+            structs.replace(own, whole=False) if own.seen and own.seen.timestamp() < edit else own for own in job.tasks
         )
+        return structs.replace(job, pinned=pins, tasks=tuple(tasks))
 
     def _last_edit(self, path: str) -> float:
         """A checkout gives every file a new time, so git is asked too."""

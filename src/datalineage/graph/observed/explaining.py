@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from datalineage.engine import plan
 from datalineage.engine.dialects import folded
+from datalineage.engine.mentions import is_dynamic
 from datalineage.engine.traverse import nodes_in
-from datalineage.graph.names import Keys
+from datalineage.graph.names import Keys, compatible, is_pattern
 from datalineage.graph.nodes import Node
-from datalineage.graph.observed.plans import Piece, names_read, names_written
+from datalineage.graph.observed.builds import is_dbt_built
+from datalineage.graph.observed.plans import Piece, columns_named, names_read, names_written
 from datalineage.graph.observed.spelling import Speller, is_spelling_of
 from datalineage.models.observed import Flow
 from datalineage.sources.protocol import Code
@@ -57,29 +59,49 @@ def _names_some(node: object) -> bool:
 class Estate:
     """All of the source, for statements that are recorded without the job that sent them."""
 
-    def __init__(self, nodes: Iterable[Node], scripts: Sequence[tuple[Code, plan.Script]], speller: Speller) -> None:
+    def __init__(self, scripts: Sequence[tuple[Code, plan.Script]], speller: Speller) -> None:
         self._scripts, self._speller = scripts, speller
-        self._temporary = {node.name.lower() for node in nodes if node.internal}
 
     def is_dbts(self, piece: Piece) -> bool:
         """dbt builds a model under another name first, and wraps a test in a count."""
         if written := names_written(piece.statement):
-            return all(_is_dbt_built(self._node(name)) for name in written)
+            return all(self._is_dbts_table(name) for name in written)
         read = [self._node(name) for name in names_read(piece.statement)]
         return bool(read and _DBT_TEST.search(piece.document.text)) and all(n and n.tool == "dbt" for n in read)
 
-    def has_writer(self, piece: Piece) -> bool:
-        """Whether the source writes the same table from the same ones."""
-        written = names_written(piece.statement)
-        if written and all(str(name).lower() in self._temporary for name in written):
-            return True
-        target = self._node(written[0]) if len(written) == 1 else None
-        if target is None or not any(not isinstance(step.statement, plan.Alter) for step in target.steps):
-            return False
-        inputs = {target, *target.parents, *target.possible_parents}
-        reads = [name for name in names_read(piece.statement) if str(name).lower() not in self._temporary]
-        known = [own.relation.keys for own in inputs if own.relation]
-        return all(any(is_spelling_of(keys, name.keys) for keys in known) for name in reads)
+    def writers(self, piece: Piece) -> list[tuple[Code, bool]]:
+        """The code that writes the same table from the same ones, and whether it names all of the same columns."""
+        own, written = piece.statement, names_written(piece.statement)
+        if len(written) != 1:
+            return []
+        node, target = self._speller.node(written[0]), written[0].keys
+        named = (*self._writers.get(folded(target[-1]), ()), *self._writers.get("", ()))
+        found = [(code, other) for keys, code, other in named if compatible(keys, target)]
+        # A file that is only a query may be a table too.
+        found += [(step.code, step.statement) for step in node.steps if _is_query(step.statement)] if node else []
+        return [(code, _has_columns(own, code, other)) for code, other in found if self._is_like(own, code, other)]
+
+    def _is_like(self, own: plan.Statement, code: Code, other: plan.Statement) -> bool:
+        if isinstance(own, plan.Write) and isinstance(other, plan.Write) and own.effect != other.effect:
+            # A frame is written in several statements, and a query's runner wraps it in one.
+            is_wrapped = other.effect == "result" or (code.run is not None and other.effect in ("define", "insert"))
+            if not (is_wrapped and own.effect in ("define", "insert")):
+                return False
+        names = (*names_read(other), *names_written(other))
+        known = [self._speller.aliased(name).keys for name in names]
+        known += [tuple(word.split(".")) for word in other.words] if isinstance(other, plan.Unread) else []
+        return all(any(compatible(keys, name.keys) for keys in known) for name in names_read(own))
+
+    @cached_property
+    def _writers(self) -> dict[str, list[tuple[Keys, Code, plan.Statement]]]:
+        """By the last part of the table's name, which is empty if that is set at run time."""
+        found: dict[str, list[tuple[Keys, Code, plan.Statement]]] = {}
+        for code, script in self._scripts:
+            for own in (own for own in script.statements if isinstance(own, plan.Write | plan.Unread)):
+                for keys in (self._speller.aliased(name).keys for name in names_written(own)):
+                    if not is_dynamic(keys):
+                        found.setdefault("" if is_pattern(keys[-1]) else folded(keys[-1]), []).append((keys, code, own))
+        return found
 
     def query_of(self, piece: Piece) -> Shape | None:
         """The shape of a query that the source has too."""
@@ -99,12 +121,29 @@ class Estate:
             found.setdefault(frozenset(own for own in shape if own.startswith("from ")), set()).add(shape)
         return found
 
+    def _is_dbts_table(self, name: plan.TableName) -> bool:
+        """dbt's name for a copy gives a model away in any schema."""
+        last = _DBT_COPY.sub("", name.keys[-1])
+        return is_dbt_built(self._node(name)) or (last != name.keys[-1] and bool(self._speller.models_called(last)))
+
     def _node(self, name: plan.TableName) -> Node | None:
         return self._speller.node(replace(name, keys=(*name.keys[:-1], _DBT_COPY.sub("", name.keys[-1]))))
 
 
-def _is_dbt_built(node: Node | None) -> bool:
-    return node is not None and node.tool == "dbt" and node.kind != "source"
+def _is_query(statement: plan.Statement) -> bool:
+    return isinstance(statement, plan.Write) and statement.effect == "result"
+
+
+def _has_columns(own: plan.Statement, code: Code, other: plan.Statement) -> bool:
+    if not (isinstance(own, plan.Write) and isinstance(other, plan.Write)):
+        return True
+    nodes = nodes_in(other)
+    if any(isinstance(node, plan.Dynamic) for node in nodes):
+        return True
+    if code.run or other.effect == "result":  # Whatever runs it may list the table's columns.
+        own = replace(own, columns=())
+    names = {folded(part) for node in nodes if isinstance(node, plan.Ref) for part in node.path}
+    return columns_named(own) <= names | columns_named(other)
 
 
 def _parts(write: plan.Write) -> Iterator[plan.Write]:

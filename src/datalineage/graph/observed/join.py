@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datalineage.engine import plan
 from datalineage.graph.names import Keys, Names
 from datalineage.graph.nodes import Node
-from datalineage.graph.observed.explaining import Estate
+from datalineage.graph.observed.additions import Scripts
 from datalineage.graph.observed.history import Reading
-from datalineage.graph.observed.jobs import Jobs, Scripts
+from datalineage.graph.observed.jobs import Jobs
 from datalineage.graph.observed.plans import Lowerer
 from datalineage.graph.observed.record import Record
 from datalineage.graph.observed.spelling import Speller
@@ -30,21 +30,22 @@ class Joined:
 
 def join(project: Project, findings: Findings, scripts: Scripts, source: Sequence[Node], record: Record) -> Joined:
     """`source` are the nodes that the findings give alone. It adds to the findings, and stitches them again."""
-    speller = Speller(source, project.settings.aliases, record.tables)
+    speller = Speller(source, project.settings.aliases, record)
     texts = [own for job in record.jobs for task in job.tasks for own in task.statements if isinstance(own, Sql)]
     lowerer = Lowerer(project, speller, [*texts, *(own.definition for own in record.tables if own.definition)])
     tables = Tables(record, speller, lowerer)
-    jobs = Jobs(record, findings.assets, scripts, Estate(source, scripts, speller), speller, lowerer)
+    jobs = Jobs(record, project.snapshot, findings.assets, scripts, speller, lowerer)
+    added = jobs.added
 
-    findings.assets += [*tables.assets, *jobs.assets]
+    findings.assets += [*tables.assets, *added.assets]
     findings.gaps += [*tables.gaps, *record.problems]
-    findings.assumptions += record.notes
-    if closed := sorted(name for name, status in jobs.statuses.items() if status is JobStatus.CLOSED):
+    findings.assumptions += [*record.notes, *speller.notes]
+    if closed := sorted(name for name, status in added.statuses.items() if status is JobStatus.CLOSED):
         more = f" and {len(closed) - 3:,} more" * (len(closed) > 3)
         findings.assumptions.append(
             f"What is set at run time in {', '.join(closed[:3])}{more} is taken to stay as in the imported runs."
         )
-    scripts = [*jobs.scripts, *tables.scripts]
+    scripts = [*added.scripts, *tables.scripts]
     nodes, declared = stitch(findings.assets, scripts, tables.folders | project.settings.aliases)
 
     names, by_id = Names(), {node.id: node for node in nodes}
@@ -59,7 +60,7 @@ def join(project: Project, findings: Findings, scripts: Scripts, source: Sequenc
             _doubt_name(found, [by_id[uid] for uid in ids if uid in by_id])
     if any(job.kind == "queries" for job in record.jobs):
         _count_reads(nodes, names, jobs.history.readings)
-    return Joined(nodes, declared, scripts, jobs.statuses)
+    return Joined(nodes, declared, scripts, added.statuses)
 
 
 def _doubt_name(node: Node, others: list[Node]) -> None:

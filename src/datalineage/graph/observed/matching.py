@@ -26,11 +26,11 @@ class Written:
     files: set[str] = field(default_factory=set)
 
     def digests(self, snapshot: Snapshot) -> tuple[tuple[str, str], ...]:
-        return tuple((path, _digest(snapshot, path)) for path in sorted({self.asset.path, *self.files}))
+        return tuple((path, digest_of(snapshot, path)) for path in sorted({self.asset.path, *self.files}))
 
     def is_what_ran(self, job: Job, snapshots: Sequence[Snapshot]) -> bool:
         known = [*job.pinned, *[(self.asset.path, job.source)] * bool(job.source)]
-        return bool(known) and all(_digest(own, path) == digest for own in snapshots for path, digest in known)
+        return bool(known) and all(digest_of(own, path) == digest for own in snapshots for path, digest in known)
 
 
 class Matcher:
@@ -60,6 +60,12 @@ class Matcher:
             found = [own for own in found if _is_file(own.asset.path, job.file)]
         return found[0] if len(found) == 1 else None
 
+    def is_hidden(self, job: Job, snapshot: Snapshot) -> bool:
+        """Its code is still there, but we no longer find any job of its kind in it."""
+        files = {path for path, _ in job.pinned if path.endswith(".py")}
+        others = (own.asset.path for own in self.by_id.values() if own.asset.kind == job.kind)
+        return bool(files) and all(map(snapshot.exists, files)) and files.isdisjoint(others)
+
 
 def fits(pattern: str, name: str) -> bool:
     parts = _HOLE.split(pattern)
@@ -72,7 +78,7 @@ def _is_file(path: str, elsewhere: str) -> bool:
     return bool(elsewhere) and all(own == theirs for own, theirs in pairs)
 
 
-def _digest(snapshot: Snapshot, path: str) -> str:
+def digest_of(snapshot: Snapshot, path: str) -> str:
     with suppress(UnreadableFileError):
         return text_digest(decode(snapshot.read(path, _LARGEST_FILE))) if snapshot.exists(path) else ""
     return ""

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from datalineage.engine import plan
-from datalineage.engine.dialects import DIALECTS, Rules, find_dialect
+from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, folded
 from datalineage.engine.mentions import unread
 from datalineage.engine.request import SqlRequest
+from datalineage.engine.traverse import nodes_in
 from datalineage.graph.observed.spelling import Speller, table_of
 from datalineage.models import Role
-from datalineage.models.observed import Blind, ColumnUse, Flow, Name, Sql, Statement
+from datalineage.models.observed import Blind, ColumnUse, Flow, Job, Name, Sql, Statement, Task
+from datalineage.models.places import recorded_path
 from datalineage.sources.lower import lower_all
 from datalineage.sources.protocol import Project
 from datalineage.sources.text import Document
@@ -21,12 +23,13 @@ KIND = "observed"
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Piece:
-    """One statement of a recorded `fact`."""
+    """One statement of a recorded `fact`. A doubtful one may keep the `columns` that it names."""
 
     fact: Statement
     document: Document
     rules: Rules
     statement: plan.Statement
+    columns: frozenset[str] | None = None
 
 
 def names_read(statement: plan.Statement) -> list[plan.TableName]:
@@ -37,6 +40,17 @@ def names_written(statement: plan.Statement) -> list[plan.TableName]:
     return [name for name in (getattr(statement, "target", None), *getattr(statement, "targets", ())) if name]
 
 
+def columns_named(statement: plan.Statement) -> frozenset[str]:
+    """A star is among them as `*`."""
+    if not isinstance(statement, plan.Write):
+        return frozenset()
+    nodes = nodes_in((statement.query, statement.columns))
+    refs = (part for own in nodes if isinstance(own, plan.Ref) and not own.soft for part in own.path[-1:])
+    joined = (name.key for own in nodes if isinstance(own, plan.Join) for name in own.using)
+    stars = ("*" for own in nodes if isinstance(own, plan.Star) and own.of is None)
+    return frozenset(map(folded, (*refs, *joined, *stars, *(name.key for name in statement.columns))))
+
+
 class Lowerer:
     """Parses all of `texts` at once, which uses every core."""
 
@@ -45,6 +59,15 @@ class Lowerer:
         requests = list(dict.fromkeys(self._request(sql) for sql in texts if not sql.truncated))
         scripts = lower_all(requests, project.cache, lambda done, total: project.progress("Parsing", done, total))
         self._scripts = dict(zip(requests, scripts, strict=True))
+
+    def task(self, job: Job, task: Task) -> list[Piece]:
+        """An ALTER of one of the source's tables has run, and the source says what came of it."""
+        pieces = self.pieces(recorded_path(job.tool, job.name, task.name), task.statements)
+        return [own for own in pieces if not self._alters_source(own.statement)]
+
+    def _alters_source(self, statement: plan.Statement) -> bool:
+        node = self._speller.node(statement.target) if isinstance(statement, plan.Alter) else None
+        return node is not None and bool(node.declared or node.steps)
 
     def pieces(self, path: str, facts: Sequence[Statement]) -> Iterator[Piece]:
         """The statements of one session. Each fact after the first gets a number in its path."""
@@ -89,6 +112,8 @@ class Lowerer:
             case plan.Unread():
                 reads, targets = tuple(map(spell, statement.reads)), tuple(map(spell, statement.targets))
                 return replace(statement, reads=reads, targets=targets, words=(*statement.words, *_bare(reads)))
+            case plan.Rename(swap=True):
+                return replace(statement, target=spell(statement.target), to=spell(statement.to))
             case plan.Alter() | plan.Drop() | plan.Rename():
                 return replace(statement, target=spell(statement.target))
         return statement
@@ -100,6 +125,22 @@ def doubtful(piece: Piece, reason: str, remedy: str) -> Piece:
     targets = () if getattr(piece.statement, "temporary", False) else tuple(names_written(piece.statement))
     found = plan.Unread(KIND, reason, remedy, start, targets, reads, _bare(reads))
     return Piece(piece.fact, piece.document, piece.rules, found)
+
+
+def suspect(piece: Piece, reason: str, remedy: str) -> Piece:
+    """A doubt for its sender alone, and only about the columns that it names."""
+    own = piece.statement
+    changed = names_written(own) if isinstance(own, plan.Write) and own.effect != "define" else []
+    reads, nodes = (*names_read(own), *changed), nodes_in(own)
+    words = {folded(part) for ref in nodes if isinstance(ref, plan.Ref) for part in ref.path} | columns_named(own)
+    is_open = (
+        not isinstance(own, plan.Write)
+        or "*" in words
+        or (own.effect == "insert" and not own.columns and not names_read(own))
+    )
+    is_open = is_open or any(isinstance(n, plan.Position | plan.Dynamic) or getattr(n, "natural", 0) for n in nodes)
+    found = plan.Unread(KIND, reason, remedy, getattr(own, "start", 0), (), reads, _bare(reads))
+    return Piece(piece.fact, piece.document, piece.rules, found, None if is_open else frozenset(words))
 
 
 def _bare(reads: Sequence[plan.TableName]) -> tuple[str, ...]:

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from datalineage.engine.plan import TableName
+from datalineage.graph.names import Keys
+from datalineage.graph.observed.matching import digest_of
 from datalineage.models import Gap
 from datalineage.models.observed import Job, Table
 from datalineage.sources.snapshot import Snapshot
@@ -13,7 +16,8 @@ class Record:
     """A job's runs speak for its code only while that is unchanged in all `snapshots`.
 
     `settled` are the facts that some source has been seen to speak for. A pull request inherits its base's, or else
-    the warehouse's copy of a view would stand in for the model that the pull request deletes.
+    the warehouse's copy of a view would stand in for the model that the pull request deletes. It inherits the
+    `spellings` of recorded names too, so that whoever read that model is seen to lose it.
     """
 
     jobs: Sequence[Job]
@@ -22,6 +26,10 @@ class Record:
     notes: Sequence[str] = ()
     problems: Sequence[Gap] = ()
     settled: set[object] = field(default_factory=set)
+    spellings: dict[Keys, TableName] = field(default_factory=dict)
+
+    def is_edited(self, path: str) -> bool:
+        return len({digest_of(snapshot, path) for snapshot in self.snapshots}) > 1
 
     def settles(self, fact: object, by_source: bool) -> bool:
         if by_source:

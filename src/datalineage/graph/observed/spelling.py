@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -11,8 +11,13 @@ from datalineage.engine.plan import TableName
 from datalineage.graph.aliases import meaning
 from datalineage.graph.names import Keys, Names, compatible, is_pattern
 from datalineage.graph.nodes import Node
-from datalineage.models.observed import FILE, Name, Table
+from datalineage.graph.observed.builds import builds, is_dbt_built
+from datalineage.graph.observed.record import Record
+from datalineage.models.observed import FILE, Name
 from datalineage.sources.locations import file_name
+
+# A run's own folder or file stands for the folder that holds it.
+_DATED = r"(?:/[^/]*\d{4}[^/]*(?:/\d+)*)?"
 
 
 def table_of(name: Name, start: int = 0, end: int = 0) -> TableName:
@@ -27,16 +32,19 @@ def is_spelling_of(written: Keys, recorded: Keys) -> bool:
         return not is_pattern(written[-1]) and compatible(written, recorded)
     parts = re.split(r"\$\{\}|\*", written[-1].removeprefix("./"))
     anywhere = "" if "://" in parts[0] or parts[0].startswith("/") else "(?:.*/)?"
-    pattern = anywhere + ".*".join(map(re.escape, parts))
+    pattern = anywhere + ".*".join(map(re.escape, parts)) + _DATED
     return written[0] == recorded[0] and len(parts) < 6 and bool(re.fullmatch(pattern, recorded[-1]))
 
 
 class Speller:
     """`unsure` has each recorded name that may or may not be one of the source's tables, with the ids of those."""
 
-    def __init__(self, nodes: Iterable[Node], aliases: Mapping[str, str], tables: Sequence[Table]) -> None:
+    def __init__(self, nodes: Iterable[Node], aliases: Mapping[str, str], record: Record) -> None:
+        self._spellings, tables = record.spellings, record.tables
         self.aliased = meaning(aliases)
         self._names, self._elsewhere, self._files = Names(), Names(), list[Node]()
+        self._models: dict[str, list[Node]] = {}
+        self._schemas: set[str] = set()
         for node in nodes:
             name = node.relation
             if name is None or name.function or node.internal:
@@ -46,6 +54,10 @@ class Speller:
             # A name that is only read, and only partly given, is left to find the recorded one.
             elif node.declared or node.steps or (len(name.keys) > 1 and not any(map(is_pattern, name.keys))):
                 self._names.add(name.keys, node)
+            if is_dbt_built(node):
+                self._models.setdefault(folded(name.keys[-1]), []).append(node)
+            elif node.declared or node.steps:
+                self._schemas.update(map(folded, name.keys[-2:-1]))
             for other in node.declared.elsewhere if node.declared else ():
                 self._elsewhere.add(other.keys, node)
         listed = {self.aliased(table_of(table.name)).keys for table in tables}
@@ -54,11 +66,30 @@ class Speller:
         self._databases = {keys[0] for keys in listed if len(keys) == 3}
         self._found: dict[Keys, Node | None] = {}
         self.unsure: dict[Keys, list[str]] = {}
+        self._views = {self.aliased(table_of(table.name)).keys for table in tables if table.kind != "table"}
+        unmatched = (keys for keys in sorted(listed) if not self._known(keys))
+        built = builds(self._models, unmatched, self._schemas) if self._models else {}
+        self._builds = Names()
+        for keys, node in built.items():
+            self._builds.add(keys, node)
+        schemas = sorted({".".join(keys[:-1]) for keys in built})
+        more = f" and {len(schemas) - 3:,} more" * (len(schemas) > 3)
+        self.notes = [
+            f"Tables in {', '.join(schemas[:3])}{more} are taken to be the dbt models of their names."
+        ] * bool(built)
+
+    def models_called(self, name: str) -> list[Node]:
+        return self._models.get(folded(name), [])
 
     def node(self, name: TableName) -> Node | None:
         keys = self.aliased(name).keys
         if keys not in self._found:
-            self._found[keys] = self._file(keys) if keys[0] == FILE else self._table(keys)
+            node = self._file(keys) if keys[0] == FILE else self._table(keys)
+            if node and node.relation and (node.declared or node.steps):
+                self._spellings.setdefault(keys, node.relation)
+            elif node is None and keys in self._spellings:
+                node = self._names.exactly(self._spellings[keys].keys)
+            self._found[keys] = node
         return self._found[keys]
 
     def spelled(self, name: TableName, schema: Name = (), created: bool = False) -> TableName:
@@ -69,7 +100,8 @@ class Speller:
             full = replace(name, keys=table_of(schema).keys + name.keys, parts=schema + name.parts)
             name = full if created or full.keys[-2:] in self._listed or self.node(full) or not self.node(name) else name
         node = self.node(name)
-        known = node.relation if node and node.relation else self.aliased(name)
+        meant = self.aliased(name)
+        known = node.relation if node and node.relation else self._spellings.get(meant.keys, meant)
         return replace(name, keys=known.keys, parts=known.parts)
 
     def _file(self, keys: Keys) -> Node | None:
@@ -77,15 +109,21 @@ class Speller:
         longest = max((len(node.name) for node in found), default=0)
         return next((node for node in found if len(node.name) == longest), None)
 
+    def _known(self, keys: Keys) -> Node | None:
+        return self._names.match(keys)[0] or self._elsewhere.exactly(keys[-2:])
+
     def _table(self, keys: Keys) -> Node | None:
-        node, possible = self._names.match(keys)
-        if node := node or self._elsewhere.exactly(keys[-2:]):
+        if node := self._known(keys) or self._builds.match(keys)[0]:
             return node
-        if len(possible) == 1 and keys[-2:] in self._listed and self._last_names[keys[-1]] == 1:
+        possible = self._names.match(keys)[1]
+        is_only = len(possible) == 1 and keys[-2:] in self._listed and self._last_names[keys[-1]] == 1
+        if is_only and (keys not in self._views or possible[0].kind != "table"):
             return possible[0]  # The source leaves the schema out, and the warehouse has one table of this name.
         # A project often knows its database only by the name that it has in development.
         twins = (own for own in self._names.ending_in(keys[-2:]) if len(keys) > 2 and own.relation)
         possible += [own for own in twins if own.relation and folded(own.relation.keys[0]) not in self._databases]
+        if len(keys) > 1 and folded(keys[-2]) not in self._schemas:  # And a model's schema likewise.
+            possible += self.models_called(keys[-1])
         if possible:
             self.unsure[keys] = [own.id for own in dict.fromkeys(possible)]
         return None

@@ -8,6 +8,7 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect
 from datalineage.graph.names import Keys
 from datalineage.graph.nodes import Listed, Node
+from datalineage.graph.observed.builds import is_dbt_built
 from datalineage.graph.observed.plans import Lowerer
 from datalineage.graph.observed.record import Record
 from datalineage.graph.observed.spelling import Speller, table_of
@@ -44,7 +45,12 @@ class Tables:
         rules = find_dialect(table.dialect) or DIALECTS["spark"]
         path = recorded_path("warehouse", str(name))
         databases = sorted({own.name[0] for own in tables if len(own.name) == 3})
-        if len({(own.columns, own.definition and own.definition.text) for own in tables}) > 1 and databases[1:]:
+        is_model = is_dbt_built(node)  # Any number of environments may have a build of it.
+        if (
+            not is_model
+            and len({(own.columns, own.definition and own.definition.text) for own in tables}) > 1
+            and databases[1:]
+        ):
             reason = f"{name} may be the table in {' or in '.join(databases[:3])}, which differ"
             self.gaps.append(Gap(path, 1, "name", reason, "Import only the database that the project builds."))
             return
@@ -53,7 +59,7 @@ class Tables:
             return
         if node is None:
             self.assets.append(_declared(table, name, rules, path))
-        elif table.complete:
+        elif table.complete and not (is_model and len({own.columns for own in tables}) > 1):
             self.listings[name.keys] = Listed(table.columns, rules)
         if table.definition and not is_built:
             self.scripts += self._view(table, name, path)

@@ -7,6 +7,7 @@ from datalineage.impact.doubts import Doubt
 from datalineage.impact.review.pairing import Pairing, has_moved, is_asset, is_built
 from datalineage.impact.review.worlds import Worlds
 from datalineage.models import ChangeType, Gap, Location, SchemaChange
+from datalineage.models.places import is_recorded
 
 
 def asset_changes(worlds: Worlds, lost: Collection[Node]) -> Iterator[SchemaChange]:
@@ -39,15 +40,16 @@ def _is_listed(node: Node) -> bool:
 
 def _is_renamed(old: Node, new: Node) -> bool:
     """Of two nodes for one table."""
-    return old.name != new.name and is_built(old) and is_built(new)
+    return old.name != new.name and is_built(old) and is_built(new) and not is_recorded(new.path)
 
 
 def lost_inputs(worlds: Worlds) -> dict[Node, Node]:
     """Consumers that break, each with an input that it had and that its tool no longer knows."""
     pairing = worlds.pairing
+    declared = ((new, old) for new, old in pairing.twins.items() if old.declared and not is_recorded(old.path))
     left = {
         *pairing.dropped,
-        *(old for new, old in pairing.twins.items() if old.declared and (old.name != new.name or not new.declared)),
+        *(old for new, old in declared if old.name != new.name or not new.declared),
     }
     broken = (node for node, outcome in worlds.after.outcomes.items() if outcome.errors and node in pairing.twins)
     return {node: old for node in broken for old in pairing.twins[node].parents if old in left}
@@ -60,10 +62,15 @@ def stranded(pairing: Pairing) -> Iterator[tuple[Node, Doubt]]:
     moved = [old for new, old in pairing.twins.items() if not new.internal and has_moved(old, new)]
     for old in filter(is_built, (*pairing.dropped, *moved)):
         opaque = [child for child in base.children[old] if child.declared and child.declared.opaque]
-        for child in (*base.possible_children[old], *opaque):
+        # A recorded name that may have meant it is left with nothing to mean.
+        names = (own for own in base.possible_children[old] if old in own.may_be and own in successors)
+        recorded = [child for own in names for child in base.children[own] if is_recorded(child.path)]
+        for child in (*base.possible_children[old], *opaque, *recorded):
             node = successors.get(child)
             # Code that has become readable is judged on what it says.
-            if node is None or (child not in opaque and base.gaps_of(child) and not pairing.head.gaps_of(node)):
+            if node is None or (
+                child not in (*opaque, *recorded) and base.gaps_of(child) and not pairing.head.gaps_of(node)
+            ):
                 continue
             reason = f"it may read {old.relation or old.name}, which is no longer made under that name"
             place = node.location if node.path else old.location

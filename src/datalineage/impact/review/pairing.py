@@ -34,14 +34,14 @@ class Pairing:
 
 def is_built(node: Node) -> bool:
     """Whether the project's code makes it, rather than only reading or filling it."""
-    if node.declared and node.declared.kind != "source":
+    if node.declared and node.declared.kind != "source" and not node.is_only_listed:
         return True
     return any(step.defines or getattr(step.statement, "defines", False) for step in node.steps) or bool(node.attached)
 
 
 def is_asset(node: Node) -> bool:
     """Not merely a name that some code reads."""
-    return bool(node.declared or node.steps or node.attached)
+    return bool((node.declared and not node.is_only_listed) or node.steps or node.attached)
 
 
 def is_same_name(a: Keys, b: Keys) -> bool:

@@ -207,3 +207,46 @@ def test_a_client_sees_an_import_and_its_removal(orders):
     assert verdicts(client.get_impact("raw.orders"))["dag:daily"] == "breaking"
     client.forget("test")
     assert verdicts(client.get_impact("raw.orders")) == {}
+
+
+def test_each_of_two_tasks_with_one_name_must_have_run(orders):
+    head, line = DYNAMIC.rstrip().rsplit("\n", 1)
+    groups = "".join(f"\n    with TaskGroup({name!r}):\n    {line}" for name in ("eu", "us"))
+    orders.write("dags/daily.py", f"from airflow.utils.task_group import TaskGroup{head}{groups}")
+    assert record(orders, dag("daily", task("eu.load", LOAD))).jobs == {"dag:daily": "extended"}
+    assert record(orders, dag("daily", task("eu.load", LOAD), task("us.load", LOAD))).jobs == {"dag:daily": "closed"}
+
+
+def test_a_task_that_last_ran_before_the_edit_closes_nothing(orders):
+    orders.write("dags/daily.py", DYNAMIC)
+    record(orders, dag("daily", task("load", LOAD, seen=datetime(2020, 1, 1, tzinfo=UTC)), task("other")))
+    assert orders.drop("raw.orders.note")["dag:daily"] == "unknown"
+
+
+def test_a_write_that_no_run_shows_stays_a_gap(orders):
+    other = 'spark.table(sys.argv[2]).select("note").write.saveAsTable("mart.notes")'
+    orders.write("jobs/score.py", SPARK.format('spark.table(sys.argv[1]).select("id")') + other)
+    record(orders, app("score", flow("mart.scores", id="raw.orders.id"), flow("mart.scores", id="raw.users.id")))
+    assert orders.drop("raw.orders.note")["job:score"] == "unknown"
+
+
+@pytest.mark.parametrize(("tables", "verdict"), [(["orders"], "breaking"), (["orders", "users"], "unknown")])
+def test_the_source_still_says_what_it_reads_from_the_table_that_a_run_names(orders, tables, verdict):
+    code = 'spark.table(sys.argv[1]).where("note is null or true").select("id")'
+    orders.write("jobs/score.py", SPARK.format(code))
+    record(orders, app("score", *(flow("mart.scores", id=f"raw.{own}.id") for own in tables)))
+    assert orders.drop("raw.orders.note")["job:score"] == verdict
+    assert orders.drop("raw.orders.amount")["job:score"] == "safe"
+
+
+@pytest.mark.parametrize("code", ["def (:", "import factory\nfactory.build('daily')"])
+def test_a_dag_that_can_no_longer_be_found_in_its_file_is_not_removed(orders, code):
+    orders.write("dags/daily.py", DYNAMIC)
+    record(orders, dag("daily", task("load", LOAD)))
+    orders.write("dags/daily.py", code)
+    assert orders.drop("raw.orders.status")["dag:daily"] == "unknown"
+
+
+def test_a_recorded_alter_does_not_edit_the_sources_table(orders):
+    record(orders, dag("once", task("load", "alter table raw.orders drop column note")))
+    assert "note" in [own.name for own in orders.client.asset("raw.orders").columns]

@@ -73,3 +73,16 @@ def test_a_store_that_comes_with_the_repository_is_not_trusted(orders):
     record(orders, dag("daily", task("load", LOAD)))
     orders.git("add", "--force", ".datalineage/store.db")
     assert orders.drop("raw.orders.note") == {"dag:daily": "unknown"}
+
+
+def test_an_edit_to_a_job_may_change_the_table_that_only_its_runs_name(orders):
+    code = DAG.format(sql="create table {{ var.value.t }} as select id, note from raw.orders")
+    base = {"dags/daily.py": code, "r.sql": "create table mart.r as select note from mart.x"}
+    facts = [dag("daily", task("load", "create table mart.x as select id, note from raw.orders"))]
+    assert verdicts(reviewed(orders, base, facts, {"dags/daily.py": code.replace(", note", "")}))["mart.r"] == "unknown"
+
+
+def test_a_job_from_elsewhere_may_run_the_file_that_is_fixed(orders):
+    edits = {"load.sql": LOAD.replace("status", "state"), "schema.sql": RENAMED}
+    report = reviewed(orders, {"load.sql": LOAD}, [dag("daily", task("load", LOAD))], edits)
+    assert {own.name: own.verdict for own in report.all_affected} == {"dag:daily": "unknown"}

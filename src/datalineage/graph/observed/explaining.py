@@ -12,14 +12,17 @@ from datalineage.engine.mentions import is_dynamic
 from datalineage.engine.traverse import nodes_in
 from datalineage.graph.names import Keys, compatible, is_pattern
 from datalineage.graph.nodes import Node
-from datalineage.graph.observed.builds import is_dbt_built
+from datalineage.graph.observed.builds import is_audit, is_dbt_built
 from datalineage.graph.observed.plans import Piece, columns_named, names_read, names_written
 from datalineage.graph.observed.spelling import Speller, is_spelling_of
 from datalineage.models.observed import Flow
 from datalineage.sources.protocol import Code
 
 _DBT_COPY = re.compile(r"__dbt_(?:tmp|backup)\w*$")
-_DBT_TEST = re.compile(r"\bdbt_internal_test\b|\bas\s+max_loaded_at\b", re.I)
+# A test, a look at a table's columns, a snapshot's or a source's check, or a seed's load.
+_DBT_CHECK = re.compile(
+    r"\b(?:dbt_internal_test|__dbt_sbq|dbt_unique_key|as\s+max_loaded_at)\b|\(describe\s|^copy\s+\S+\s+from\s", re.I
+)
 
 Shape = tuple[str, ...]
 
@@ -61,13 +64,17 @@ class Estate:
 
     def __init__(self, scripts: Sequence[tuple[Code, plan.Script]], speller: Speller) -> None:
         self._scripts, self._speller = scripts, speller
+        self._has_dbt = any(code.tool == "dbt" for code, _ in scripts)
 
     def is_dbts(self, piece: Piece) -> bool:
         """dbt builds a model under another name first, and wraps a test in a count."""
         if written := names_written(piece.statement):
-            return all(self._is_dbts_table(name) for name in written)
-        read = [self._node(name) for name in names_read(piece.statement)]
-        return bool(read and _DBT_TEST.search(piece.document.text)) and all(n and n.tool == "dbt" for n in read)
+            return all(map(self._is_dbts_table, written))
+        read = names_read(piece.statement)
+        if any(_DBT_COPY.search(name.keys[-1]) and self._is_dbts_table(name) for name in read):
+            return True
+        is_ours = (self._is_dbts_table(name) or ((n := self._node(name)) and n.tool == "dbt") for name in read)
+        return bool(read and _DBT_CHECK.search(piece.document.text)) and all(is_ours)
 
     def writers(self, piece: Piece) -> list[tuple[Code, bool]]:
         """The code that writes the same table from the same ones, and whether it names all of the same columns."""
@@ -124,6 +131,8 @@ class Estate:
     def _is_dbts_table(self, name: plan.TableName) -> bool:
         """dbt's name for a copy gives a model away in any schema."""
         last = _DBT_COPY.sub("", name.keys[-1])
+        if is_audit(name.keys):
+            return self._has_dbt
         return is_dbt_built(self._node(name)) or (last != name.keys[-1] and bool(self._speller.models_called(last)))
 
     def _node(self, name: plan.TableName) -> Node | None:

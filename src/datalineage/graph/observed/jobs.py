@@ -10,7 +10,7 @@ from datalineage.graph.observed.confirming import Confirmer, outdated
 from datalineage.graph.observed.explaining import Estate
 from datalineage.graph.observed.history import History
 from datalineage.graph.observed.matching import Matcher, Written
-from datalineage.graph.observed.plans import KIND, Lowerer, Piece, suspect
+from datalineage.graph.observed.plans import KIND, Lowerer, Piece, names_written, suspect
 from datalineage.graph.observed.record import Record
 from datalineage.graph.observed.spelling import Speller
 from datalineage.models import JobStatus
@@ -59,11 +59,15 @@ class Jobs:
         self._link()
 
     def _sent(self) -> Scripts:
-        """A history has the SQL of recorded jobs too, and each of those answers for its own."""
+        """A history has the writes of recorded jobs too, and each of those answers for its own."""
         sent = Additions((), [])
         for job in (job for job in self._record.jobs if job.kind != "queries"):
             pieces = (own for task in job.tasks for own in self._lowerer.task(job, task))
-            sent.add(job, Run(name_of(job)), (own for own in pieces if isinstance(own.fact, Sql)))
+            sent.add(
+                job,
+                Run(name_of(job)),
+                (own for own in pieces if isinstance(own.fact, Sql) and names_written(own.statement)),
+            )
         return sent.scripts
 
     def _add_user(self, job: Job, pieces: list[Piece]) -> None:

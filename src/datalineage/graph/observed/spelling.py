@@ -68,15 +68,10 @@ class Speller:
         self.unsure: dict[Keys, list[str]] = {}
         self._views = {self.aliased(table_of(table.name)).keys for table in tables if table.kind != "table"}
         unmatched = (keys for keys in sorted(listed) if not self._known(keys))
-        built = builds(self._models, unmatched, self._schemas) if self._models else {}
-        self._builds = Names()
-        for keys, node in built.items():
-            self._builds.add(keys, node)
-        schemas = sorted({".".join(keys[:-1]) for keys in built})
-        more = f" and {len(schemas) - 3:,} more" * (len(schemas) > 3)
-        self.notes = [
-            f"Tables in {', '.join(schemas[:3])}{more} are taken to be the dbt models of their names."
-        ] * bool(built)
+        self._builds = builds(self._models, unmatched, self._schemas) if self._models else []
+        schemas = sorted({".".join(own.listed) for own in self._builds})
+        named = ", ".join(schemas[:3]) + f" and {len(schemas) - 3:,} more" * (len(schemas) > 3)
+        self.notes = [f"The dbt project is taken to be what built {named}."] * bool(schemas)
 
     def models_called(self, name: str) -> list[Node]:
         return self._models.get(folded(name), [])
@@ -112,8 +107,13 @@ class Speller:
     def _known(self, keys: Keys) -> Node | None:
         return self._names.match(keys)[0] or self._elsewhere.exactly(keys[-2:])
 
+    def _built(self, keys: Keys) -> Node | None:
+        found = {self._names.match(meant)[0] for own in self._builds if (meant := own.meaning(keys))}
+        nodes = [node for node in found if node and node.tool == "dbt"]
+        return nodes[0] if len(nodes) == 1 else None
+
     def _table(self, keys: Keys) -> Node | None:
-        if node := self._known(keys) or self._builds.match(keys)[0]:
+        if node := self._known(keys) or self._built(keys):
             return node
         possible = self._names.match(keys)[1]
         is_only = len(possible) == 1 and keys[-2:] in self._listed and self._last_names[keys[-1]] == 1

@@ -8,7 +8,7 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect
 from datalineage.graph.names import Keys
 from datalineage.graph.nodes import Listed, Node
-from datalineage.graph.observed.builds import is_dbt_built
+from datalineage.graph.observed.builds import is_audit, is_dbt_built
 from datalineage.graph.observed.plans import Lowerer
 from datalineage.graph.observed.record import Record
 from datalineage.graph.observed.spelling import Speller, table_of
@@ -33,7 +33,7 @@ class Tables:
             name = speller.spelled(table_of(table.name))
             if table.location:
                 self.folders[table.location] = ".".join(f'"{part}"' for part in name.parts)
-            if table.complete or table.definition:
+            if (table.complete or table.definition) and not is_audit(name.keys):
                 groups.setdefault(name.keys, []).append(table)
         for tables in groups.values():
             self._add(tables)

@@ -107,3 +107,30 @@ def test_an_older_version_of_a_statement_leaves_its_table_to_the_source(orders):
 def test_dbts_chores_are_no_consumers(shop, sent):
     shop.models(totals="select sum(amount) as total from {{ ref('orders') }}")
     assert record(shop, user("dbt", sent)).jobs == {"queries:dbt": "confirmed"}
+
+
+@pytest.mark.parametrize(
+    ("source", "sent"),
+    [
+        ("select note from stg.orders", "select note from raw.orders"),
+        ("select 1 from raw.orders join b using (id)", "select 1 from raw.orders join b using (id, note)"),
+    ],
+)
+def test_a_query_that_only_looks_like_the_projects_is_a_consumer(orders, source, sent):
+    orders.sql(source)
+    record(orders, user("bi", sent))
+    assert orders.drop("raw.orders.note")["queries:bi"] == "breaking"
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        ("delete from main.totals where total = 0", "new"),
+        ("insert into main.totals select id from raw.events", "new"),
+        ("insert into main.totals select sum(amount) from main.orders", "confirmed"),
+        ("delete from main.totals where total in (select total from totals__dbt_tmp1)", "confirmed"),
+    ],
+)
+def test_others_than_dbt_change_a_models_rows(shop, sent, status):
+    shop.models(totals="select sum(amount) as total from {{ ref('orders') }}")
+    assert record(shop, user("ops", sent)).jobs == {"queries:ops": status}

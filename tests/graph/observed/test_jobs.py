@@ -250,3 +250,23 @@ def test_a_dag_that_can_no_longer_be_found_in_its_file_is_not_removed(orders, co
 def test_a_recorded_alter_does_not_edit_the_sources_table(orders):
     record(orders, dag("once", task("load", "alter table raw.orders drop column note")))
     assert "note" in [own.name for own in orders.client.asset("raw.orders").columns]
+
+
+@pytest.mark.parametrize(
+    ("code", "seen", "verdict"),
+    [
+        ('spark.table("raw.orders").select("id")', flow("mart.scores", note="raw.orders.note"), "breaking"),
+        ('spark.table("raw.orders").distinct()', flow("mart.scores", note="raw.orders.note"), "indirect"),
+        ('spark.table("raw.users")', Blind(reason="an RDD", remedy="Look.", tables=(("raw", "orders"),)), "unknown"),
+    ],
+    ids=["another column", "a star", "another table"],
+)
+def test_a_plan_is_confirmed_only_as_far_as_the_source_goes(orders, code, seen, verdict):
+    orders.write("jobs/score.py", SPARK.format(code))
+    record(orders, app("score", seen))
+    assert orders.drop("raw.orders.note")["job:score"] == verdict
+
+
+def test_a_column_of_another_table_does_not_explain_a_run(orders):
+    orders.write("dags/daily.py", DAG.format(sql=[LOAD, "select note from raw.users"]))
+    assert record(orders, dag("daily", task("load", f"{LOAD} and note = ''"))).jobs == {"dag:daily": "extended"}

@@ -86,3 +86,8 @@ def test_a_job_from_elsewhere_may_run_the_file_that_is_fixed(orders):
     edits = {"load.sql": LOAD.replace("status", "state"), "schema.sql": RENAMED}
     report = reviewed(orders, {"load.sql": LOAD}, [dag("daily", task("load", LOAD))], edits)
     assert {own.name: own.verdict for own in report.all_affected} == {"dag:daily": "unknown"}
+
+
+def test_a_write_to_a_column_that_an_old_listing_lacks_is_no_break(orders):
+    base, edits = ({"i.sql": f"insert into raw.t ({own}) select {own} from raw.orders"} for own in ("id", "id, note"))
+    assert verdicts(reviewed(orders, base, [table("raw.t", "id integer")], edits)) == {"raw.t": "unknown"}

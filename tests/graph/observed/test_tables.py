@@ -138,3 +138,13 @@ def test_a_user_with_hundreds_of_queries_gets_the_same_verdicts(orders):
     assert orders.drop("raw.orders.status") == {"queries:bi": "breaking"}
     for found in (orders.drop("raw.open.x"), orders.logic("raw.orders.amount"), orders.logic("raw.orders.status")):
         assert found == {"queries:bi": "indirect"}
+
+
+def test_a_view_that_differs_between_two_databases_is_judged_by_both(orders):
+    orders.sql("create table mart.r as select id from mart.paid")
+    record(orders, PAID, table("dev.mart.paid", "id integer", "select id from raw.orders where note = ''"))
+    assert (
+        orders.drop("raw.orders.status")
+        == orders.drop("raw.orders.note")
+        == {"mart.paid": "breaking", "mart.r": "indirect"}
+    )

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from datalineage.engine import plan
 from datalineage.graph.observed.additions import Additions, Scripts, name_of
 from datalineage.graph.observed.closing import Witness, closed, fills, has_holes, only_filler, untaken
-from datalineage.graph.observed.explaining import Estate, JobCode
+from datalineage.graph.observed.explaining import Estate
+from datalineage.graph.observed.job_code import JobCode
 from datalineage.graph.observed.matching import Matcher, Written, fits
 from datalineage.graph.observed.plans import KIND, Lowerer, Piece, doubtful, names_read, names_written
 from datalineage.graph.observed.record import Record
@@ -49,12 +50,13 @@ class Confirmer:
             pieces, news = self.lowerer.task(job, task), []
             for number, piece in enumerate(pieces):
                 known = not code.lacks([piece]) and (not is_current or code.has_columns_of(piece))
-                known = known or self.estate.is_dbts(piece) or isinstance(piece.fact, Blind)
+                known = known or self.estate.is_dbts(piece)
                 if not self.record.settles((KIND, name_of(job), task.name, number), known):
                     news.append(piece)
             for run in runs:
                 whole = task.whole and bool(pieces)
-                shown.setdefault(run, []).append(Witness(job, task.name, whole, pieces, len(news), code.lacks(news)))
+                seen = [own for own in news if not isinstance(own.fact, Blind)]
+                shown.setdefault(run, []).append(Witness(job, task.name, whole, pieces, len(seen), code.lacks(seen)))
             if not is_current:
                 news = outdated(news)
             elif news:

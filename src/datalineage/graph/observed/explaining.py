@@ -1,7 +1,7 @@
 """Whether a recorded statement is one that the source already has."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -14,49 +14,18 @@ from datalineage.graph.names import Keys, compatible, is_pattern
 from datalineage.graph.nodes import Node
 from datalineage.graph.observed.builds import is_audit, is_dbt_built
 from datalineage.graph.observed.plans import Piece, columns_named, names_read, names_written
-from datalineage.graph.observed.spelling import Speller, is_spelling_of
-from datalineage.models.observed import Flow
+from datalineage.graph.observed.spelling import Speller
+from datalineage.graph.order import reachable
 from datalineage.sources.protocol import Code
 
 _DBT_COPY = re.compile(r"__dbt_(?:tmp|backup)\w*$")
+_DBT_ALIAS = re.compile(r"\bdbt_(?:internal|incremental)_|__dbt_tmp", re.I)
 # A test, a look at a table's columns, a snapshot's or a source's check, or a seed's load.
 _DBT_CHECK = re.compile(
     r"\b(?:dbt_internal_test|__dbt_sbq|dbt_unique_key|as\s+max_loaded_at)\b|\(describe\s|^copy\s+\S+\s+from\s", re.I
 )
 
 Shape = tuple[str, ...]
-
-
-class JobCode:
-    """The tables and the column names that one job's source has."""
-
-    def __init__(self, statements: Sequence[plan.Statement], speller: Speller) -> None:
-        self._statements = statements
-        named = (name for own in statements for name in (*names_read(own), *names_written(own)))
-        self._tables = {own.keys for name in set(named) for own in (name, speller.aliased(name))}
-
-    @cached_property
-    def _columns(self) -> set[str]:
-        nodes = nodes_in(tuple(own for own in self._statements if isinstance(own, plan.Write)))
-        names = {folded(part) for own in nodes if isinstance(own, plan.Ref) for part in own.path}
-        return names | {folded(own.key) if isinstance(own, plan.Name) else "*" for own in nodes if _names_some(own)}
-
-    def lacks(self, pieces: Iterable[Piece]) -> frozenset[Keys]:
-        """The tables that they use and it does not name."""
-        names = {name.keys for own in pieces for name in (*names_read(own.statement), *names_written(own.statement))}
-        return frozenset(keys for keys in names if not any(is_spelling_of(own, keys) for own in self._tables))
-
-    def has_columns_of(self, piece: Piece) -> bool:
-        if isinstance(piece.fact, Flow) and "*" in self._columns:
-            return True  # A plan lists the columns that a star stands for.
-        nodes = nodes_in(piece.statement)
-        if not isinstance(piece.fact, Flow) and any(isinstance(own, plan.Star) and not own.of for own in nodes):
-            nodes.append(plan.Ref(("*",), "*", 0, 0))
-        return all(folded(own.path[-1]) in self._columns for own in nodes if isinstance(own, plan.Ref) and not own.soft)
-
-
-def _names_some(node: object) -> bool:
-    return isinstance(node, plan.Name) or (isinstance(node, plan.Star) and node.of is None)
 
 
 class Estate:
@@ -69,7 +38,7 @@ class Estate:
     def is_dbts(self, piece: Piece) -> bool:
         """dbt builds a model under another name first, and wraps a test in a count."""
         if written := names_written(piece.statement):
-            return all(map(self._is_dbts_table, written))
+            return all(map(self._is_dbts_table, written)) and self._is_dbts_change(piece)
         read = names_read(piece.statement)
         if any(_DBT_COPY.search(name.keys[-1]) and self._is_dbts_table(name) for name in read):
             return True
@@ -115,18 +84,38 @@ class Estate:
         own = piece.statement
         if not isinstance(own, plan.Write) or own.target:
             return None
-        tables = frozenset(f"from {folded(name.keys[-1])}" for name in names_read(own))
-        return shape if tables in self._shapes and (shape := _shape(own)) in self._shapes[tables] else None
+        shapes = self._shapes.get(frozenset(folded(name.keys[-1]) for name in names_read(own)))
+        if not shapes:
+            return None
+        shape, tables = _shape(own), _scanned(own)
+        is_same = (all(map(compatible, tables, theirs)) for theirs in shapes.get(shape, ()))
+        return (*shape, *(".".join(keys) for keys in tables)) if any(is_same) else None
 
     @cached_property
-    def _shapes(self) -> dict[frozenset[str], set[Shape]]:
-        """By their tables."""
+    def _shapes(self) -> dict[frozenset[str], dict[Shape, list[list[Keys]]]]:
+        """By their tables' last names, and each with its tables in full."""
         statements = ((code, own) for code, script in self._scripts if not code.asset for own in script.statements)
         writes = (own for code, own in statements if isinstance(own, plan.Write) and (code.run or not own.target))
-        found: dict[frozenset[str], set[Shape]] = {}
-        for shape in (_shape(part) for write in writes for part in _parts(write)):
-            found.setdefault(frozenset(own for own in shape if own.startswith("from ")), set()).add(shape)
+        found: dict[frozenset[str], dict[Shape, list[list[Keys]]]] = {}
+        for write in writes:
+            for part in _parts(replace(write, reads=tuple(map(self._speller.aliased, write.reads)))):
+                tables = _scanned(part)
+                shapes = found.setdefault(frozenset(folded(keys[-1]) for keys in tables), {})
+                shapes.setdefault(_shape(part), []).append(tables)
         return found
+
+    def _is_dbts_change(self, piece: Piece) -> bool:
+        """dbt changes a model's rows from a copy, from the model's inputs, or in a hook. Anybody else may, too."""
+        own, model = piece.statement, self._node(names_written(piece.statement)[0])
+        if not isinstance(own, plan.Write) or own.effect not in ("insert", "update", "delete"):
+            return True
+        if model is None or model.kind == "seed" or not all(step.defines for step in model.steps):
+            return True
+        if _DBT_ALIAS.search(piece.document.text):
+            return True
+        inputs = reachable(model.parents, lambda node: () if node.relation else node.parents)
+        read = {self._node(name) for name in names_read(own)} - {model}
+        return bool(read) and read <= inputs.keys()
 
     def _is_dbts_table(self, name: plan.TableName) -> bool:
         """dbt's name for a copy gives a model away in any schema."""
@@ -162,6 +151,10 @@ def _parts(write: plan.Write) -> Iterator[plan.Write]:
         yield from (replace(write, query=cte.query) for cte in write.query.ctes)
 
 
+def _scanned(write: plan.Write) -> list[Keys]:
+    return [write.reads[own.table].keys for own in nodes_in(write.query) if isinstance(own, plan.Scan)]
+
+
 def _shape(write: plan.Write) -> Shape:
     """Its tables, columns, aliases and aggregates in order, which a warehouse's history keeps as they were sent."""
     found = []
@@ -174,6 +167,8 @@ def _shape(write: plan.Write) -> Shape:
             found.append(f"as {folded(own.name.key)}")
         elif isinstance(own, plan.Call) and own.kind == "aggregate":
             found.append(f"{own.op}()")
+        elif isinstance(own, plan.Join):
+            found += [folded(name.key) for name in own.using]
         elif isinstance(own, plan.Star):
             found.append("*")
     return tuple(found)

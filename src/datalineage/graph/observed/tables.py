@@ -45,24 +45,21 @@ class Tables:
         rules = find_dialect(table.dialect) or DIALECTS["spark"]
         path = recorded_path("warehouse", str(name))
         databases = sorted({own.name[0] for own in tables if len(own.name) == 3})
+        versions = {(own.columns, own.definition and own.definition.text): own for own in tables if databases[1:]}
         is_model = is_dbt_built(node)  # Any number of environments may have a build of it.
-        if (
-            not is_model
-            and len({(own.columns, own.definition and own.definition.text) for own in tables}) > 1
-            and databases[1:]
-        ):
+        if len(versions) > 1 and not is_model:
             reason = f"{name} may be the table in {' or in '.join(databases[:3])}, which differ"
             self.gaps.append(Gap(path, 1, "name", reason, "Import only the database that the project builds."))
-            return
         is_built = self._record.settles(("table", table.name), node is not None and _is_built(node))
         if is_built and not (node and _is_built(node)):
             return
+        is_sure = len({own.columns for own in tables}) == 1 or not (versions or is_model)
         if node is None:
-            self.assets.append(_declared(table, name, rules, path))
-        elif table.complete and not (is_model and len({own.columns for own in tables}) > 1):
+            self.assets.append(_declared(replace(table, complete=table.complete and is_sure), name, rules, path))
+        elif table.complete and is_sure:
             self.listings[name.keys] = Listed(table.columns, rules)
-        if table.definition and not is_built:
-            self.scripts += self._view(table, name, path)
+        for own in () if is_built else versions.values() or [table]:
+            self.scripts += self._view(own, name, path)
 
     def _view(self, table: Table, name: plan.TableName, path: str) -> Iterator[tuple[Code, plan.Script]]:
         for piece in self._lowerer.pieces(path, [table.definition] if table.definition else []):

@@ -169,7 +169,8 @@ class Worlds:
             tables = {flow.table for flow in flows if flow.starred and flow.column and flow.output}
             return (other for other in own.bound_inputs if other.id in tables)
 
-        listed = (n for n in reachable(node.bound_inputs, under_stars) if n.listed and n.listed.columns)
+        tables = [*node.bound_inputs, *[node] * bool(node.listing and not is_built(node))]
+        listed = (n for n in reachable(tables, under_stars) if n.listed and n.listed.columns)
         return any(own.kind != "seed" and (not is_built(own) or any(under_stars(own))) for own in listed)
 
     def _old_problems(self, node: Node) -> list[Located] | None:

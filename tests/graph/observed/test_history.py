@@ -132,5 +132,6 @@ def test_a_query_that_only_looks_like_the_projects_is_a_consumer(orders, source,
     ],
 )
 def test_others_than_dbt_change_a_models_rows(shop, sent, status):
-    shop.models(totals="select sum(amount) as total from {{ ref('orders') }}")
+    config = "{{ config(materialized='incremental', unique_key='total') }}"
+    shop.models(totals=config + "select sum(amount) as total from {{ ref('orders') }}")
     assert record(shop, user("ops", sent)).jobs == {"queries:ops": status}

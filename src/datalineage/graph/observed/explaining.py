@@ -109,9 +109,9 @@ class Estate:
         own, model = piece.statement, self._node(names_written(piece.statement)[0])
         if not isinstance(own, plan.Write) or own.effect not in ("insert", "update", "delete"):
             return True
-        if model is None or model.kind == "seed" or not all(step.defines for step in model.steps):
+        if model is None or model.kind == "seed" or _DBT_ALIAS.search(piece.document.text):
             return True
-        if _DBT_ALIAS.search(piece.document.text):
+        if any(getattr(step.statement, "effect", own.effect) == own.effect for step in model.steps):
             return True
         inputs = reachable(model.parents, lambda node: () if node.relation else node.parents)
         read = {self._node(name) for name in names_read(own)} - {model}

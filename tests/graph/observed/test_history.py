@@ -135,3 +135,8 @@ def test_others_than_dbt_change_a_models_rows(shop, sent, status):
     config = "{{ config(materialized='incremental', unique_key='total') }}"
     shop.models(totals=config + "select sum(amount) as total from {{ ref('orders') }}")
     assert record(shop, user("ops", sent)).jobs == {"queries:ops": status}
+
+
+def test_a_models_hook_is_no_consumer(shop):
+    shop.models(totals='{{ config(post_hook="delete from {{ this }} where total = 0") }} select 1 as total')
+    assert record(shop, user("dbt", "delete from main.totals where total = 0")).jobs == {"queries:dbt": "confirmed"}

@@ -111,7 +111,8 @@ class Estate:
             return True
         if model is None or model.kind == "seed" or _DBT_ALIAS.search(piece.document.text):
             return True
-        if any(getattr(step.statement, "effect", own.effect) == own.effect for step in model.steps):
+        hooks = (step.statement for step in model.steps if names_written(step.statement))
+        if any(getattr(hook, "effect", own.effect) == own.effect for hook in hooks):
             return True
         inputs = reachable(model.parents, lambda node: () if node.relation else node.parents)
         read = {self._node(name) for name in names_read(own)} - {model}

@@ -54,6 +54,48 @@ imported where it is installed:
   drop:
     amount: {job:a: breaking}
 
+another library's track is not ours:
+  files:
+    other.py: |
+      import pandas
+      from datalineage_extras import track
+      @track(reads={"raw.orders": ["amount"]})
+      def a(): pass
+  drop:
+    amount: {}
+
+called as a function:
+  job.py: |
+    def a(): crm.sync()
+    def b(): crm.sync()
+    a = track(reads={"raw.orders": ["amount"]})(a)
+    track(b, reads={"raw.orders": ["status"]})()
+  drop:
+    amount: {job:a: breaking}
+    status: {job:b: breaking}
+
+kept in a variable:
+  job.py: |
+    on_orders = track(reads={"raw.orders": ["amount"]})
+    @on_orders
+    def a(): crm.sync()
+  drop:
+    amount: {job:a: breaking}
+
+behind a team's own decorator:
+  job.py: |
+    from functools import partial
+    def job(*columns):
+        return track(reads={"raw.orders": columns}, owner="data")
+    ours = partial(track, owner="data")
+    @job("amount")
+    def a(): crm.sync()
+    @ours(reads={"raw.orders": ["status"]})
+    def b(): crm.sync()
+  drop:
+    amount: {job:a: breaking}
+    status: {job:b: breaking}
+
 bare:
   job.py: |
     @track

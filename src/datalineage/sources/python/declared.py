@@ -15,8 +15,8 @@ from datalineage.sources.python.airflow.objects import Factory
 from datalineage.sources.python.databases import run_query
 from datalineage.sources.python.evaluator.containers import Open
 from datalineage.sources.python.evaluator.objects import Function as Defined
-from datalineage.sources.python.evaluator.objects import Instance
-from datalineage.sources.python.evaluator.values import Call, Unknown, is_known, leaves, options
+from datalineage.sources.python.evaluator.objects import Instance, Partial
+from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, is_known, leaves, options
 from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.columns import columns, expression, new_name
 from datalineage.sources.python.frames.table import Table
@@ -27,6 +27,7 @@ from datalineage.sources.settings import Function
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
+TRACK = ("datalineage.track", "datalineage.tracking.track")
 _ARGUMENTS = words("reads writes name owner owners tags")
 _DEEPEST = 3
 
@@ -113,6 +114,15 @@ class Tracked(Defined):
         job.tags, job.imported = texts("tags"), self.place.document is not machine.main.source.document
         machine.recorder.jobs.append(job)
         return job
+
+
+def track_call(machine: Machine, call: Call) -> Any:
+    """`track(function, ...)`, or `track(...)`, which waits for its function."""
+    if not call.args or not isinstance(call.args[-1], Model):
+        return Partial(External(TRACK[0]), call)
+    tracked = Tracked(machine, call.args[-1], Call(call.args[:-1], call.kwargs, call.spread))
+    machine.library.tracked.append(tracked)
+    return tracked
 
 
 def _stand_in(machine: Machine) -> Defined:

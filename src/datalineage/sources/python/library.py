@@ -13,7 +13,7 @@ from datalineage.sources.python.airflow.objects import Factory
 from datalineage.sources.python.airflow.templates import Template
 from datalineage.sources.python.commands import launch
 from datalineage.sources.python.databases import RUNS, Connection, database_call, rules_of, run_query
-from datalineage.sources.python.declared import Tracked, configured_call
+from datalineage.sources.python.declared import TRACK, Tracked, configured_call, track_call
 from datalineage.sources.python.evaluator.functions import Unmapped
 from datalineage.sources.python.evaluator.objects import Class, Function, Instance
 from datalineage.sources.python.evaluator.options import Commands, setting
@@ -68,6 +68,8 @@ class Library:
         return next(filter(None, declared), None) or rules_of(named)
 
     def call(self, machine: Machine, name: str, call: Call) -> Any:
+        if name in TRACK:
+            return track_call(machine, call)
         if name in ("jinja2.Template", "jinja2.Environment", "jinja2.sandbox.SandboxedEnvironment"):
             return Template(call.get(0, "source") if name.endswith("Template") else None)
         if name.startswith("subprocess.") or name == "os.system":
@@ -145,7 +147,7 @@ class Library:
     def decorate(self, machine: Machine, decorator: External, given: Call, target: Any) -> Any:
         if decorator.name.startswith("airflow"):
             return self.airflow.decorate(decorator, given, target)
-        if decorator.name.startswith("datalineage") and decorator.label == "track":
+        if decorator.name in TRACK:
             self.tracked.append(Tracked(machine, target, given))
             return self.tracked[-1]
         if decorator.label in ("udf", "pandas_udf"):

@@ -355,6 +355,12 @@ class Routine(Node, frozen=True):
     name: TableName | None = None
 
 
+class Invoke(Node, frozen=True):
+    """Calls a stored procedure."""
+
+    name: TableName
+
+
 class Unread(Node, frozen=True):
     """Text that could not be lowered: the tables that it seems to write and read, and every other name in it."""
 
@@ -370,7 +376,7 @@ class Unread(Node, frozen=True):
     anything: bool = False
 
 
-Statement = Write | Alter | Rename | Drop | Use | Routine | Unread
+Statement = Write | Alter | Rename | Drop | Use | Routine | Invoke | Unread
 
 
 class Script(Node, frozen=True):

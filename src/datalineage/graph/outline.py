@@ -11,7 +11,7 @@ from datalineage.graph.graph import Graph, Use, name_gap, problem_gap
 from datalineage.graph.nodes import Node, Step
 from datalineage.models import Asset, Gap, Role
 from datalineage.models.outline import Dataset, Outline, Process, Source, Written
-from datalineage.models.places import FILE
+from datalineage.models.places import FILE, is_recorded
 
 _Read = tuple[Node, str, Role]
 # A name that may belong to more than one table.
@@ -44,7 +44,7 @@ def _is_dataset(node: Node) -> bool:
 
 def _is_named(use: Use) -> bool:
     """A record of a run, whose path is `<tool>/job`, may be an optimised plan that has lost some of the names."""
-    return (use.column == ROWS or not use.flow.starred) and not use.step.code.document.path.startswith("<")
+    return (use.column == ROWS or not use.flow.starred) and not is_recorded(use.step.code.document.path)
 
 
 class _Outliner:

@@ -11,6 +11,7 @@ from datalineage._version import __version__
 from datalineage.models import Asset, Role
 from datalineage.models.assets import COMMITTER_LABEL
 from datalineage.models.outline import Dataset, Outline, Process, Source, Written
+from datalineage.models.places import is_recorded
 
 Json = dict[str, Any]
 
@@ -117,7 +118,7 @@ class EventWriter:
         facets["jobType"] = _facet(
             "JobTypeJobFacet", processingType="BATCH", integration=asset.tool.upper(), jobType=kind
         )
-        if asset.path and not asset.path.startswith("<"):  # which stands for a record, and is no file
+        if asset.path and not is_recorded(asset.path):
             url = f"file:{quote(asset.path, errors='replace')}"
             facets["sourceCodeLocation"] = _facet("SourceCodeLocationJobFacet", type="file", url=url, path=asset.path)
         facets[COVERAGE] = _facet(

@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 
 from datalineage._version import __version__
+from datalineage.store.place import FOLDER as FOLDER
 
-FOLDER = ".datalineage"
 _DIGEST = 16
 _CODE = (".py", ".sql")
 

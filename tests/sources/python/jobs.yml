@@ -398,3 +398,104 @@ a table whose columns are listed at run time stays open:
       duckdb.sql(f"create table ext.t (id int, {', '.join(f'{c} text' for c in sys.argv)})")
     reader.sql: create table mart.r as select colour from ext.t
   drop: {ext.t.colour: {mart.r: breaking}, ext.t.id: {}}
+
+a job breaks with the procedures that it calls:
+  files:
+    procedures.sql: |
+      create procedure etl.inner_step(day date) language plpgsql as $$
+      begin insert into mart.totals (n) select sum(amount) from raw.orders; end $$;
+      create procedure etl.load() language plpgsql as $$ begin call etl.inner_step(current_date); call etl.load(); end $$;
+      create function etl.names() returns void language sql as $$ insert into mart.names select name from raw.people $$;
+    dags/d.py: |
+      from airflow import DAG
+      from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+      with DAG("d"):
+          SQLExecuteQueryOperator(task_id="t", sql="CALL etl.load()")
+    a.py: |
+      import psycopg2
+      psycopg2.connect().cursor().callproc("etl.inner_step", ["2025-01-01"])
+    b.py: |
+      import psycopg2
+      psycopg2.connect().cursor().execute("select etl.names()")
+  drop:
+    amount: {dag:d: breaking, job:a: breaking, mart.totals: breaking}
+    raw.people.name: {job:b: breaking, mart.names: breaking}
+    note: {}
+  logic: {amount: {dag:d: indirect, job:a: indirect, mart.totals: indirect}}
+
+a procedure that the project lacks may touch anything, unless it is the warehouse's own:
+  dialect: tsql
+  files:
+    a.py: |
+      import pyodbc
+      pyodbc.connect().execute("exec @status = [dbo].[load orders] 1")
+    b.py: |
+      import pyodbc
+      pyodbc.connect().execute("exec sp_updatestats")
+  drop: {note: {job:a: unknown}}
+
+a loop over a string:
+  files:
+    job.py: |
+      import pandas as pd
+      for letter in "st":
+          print(pd.read_sql(f"select {letter}tatus from raw.orders" if letter == "s" else "select 1", c))
+  drop: {status: {job:job: breaking}, note: {}}
+
+a costly helper that only computes does not use up the job's budget:
+  files:
+    layout.py: |
+      def score(text):
+          total = 0
+          for n in [0] * 400:
+              for m in [1] * 400:
+                  if text[n] > text[m]:
+                      total += 1
+          return total
+    job.py: |
+      import sys
+      import pandas as pd
+      from layout import score
+      print(score(sys.argv[1]), pd.read_sql("select amount from raw.orders", c))
+  drop: {amount: {job:job: breaking}, note: {}}
+
+a costly helper that may reach data is a gap:
+  files:
+    job.py: |
+      import sys
+      import pandas as pd
+      def score(text):
+          for n in [0] * 400:
+              for m in [1] * 400:
+                  if text[n] > text[m]:
+                      pass
+          return pd.read_sql("select amount from raw.orders", c)
+      print(score(sys.argv[1]))
+  drop: {amount: {job:job: unknown}}
+
+a known file may be the one that is written to an unknown path:
+  files:
+    dump.py: |
+      import sys
+      import pandas as pd
+      pd.read_sql("select * from raw.orders", c).to_csv(sys.argv[1])
+    use.py: |
+      import pandas as pd
+      print(pd.read_csv("s3://lake/orders.csv")["amount"])
+    other.py: |
+      import pandas as pd
+      print(pd.read_parquet("s3://lake/other.parquet")["amount"])
+  drop: {amount: {job:dump: indirect, "unknown://dump.py/argv.csv": indirect, job:use: unknown}}
+
+an app that imports only Django:
+  files:
+    shop/models.py: |
+      from django.db import models
+      class Order(models.Model):
+          amount = models.IntegerField()
+          class Meta:
+              db_table = '"raw"."orders"'
+    report.py: |
+      from shop.models import Order
+      print(Order.objects.values("amount"))
+  drop: {amount: {job:report: breaking}}

@@ -1,5 +1,6 @@
 """What is left of a script once its control flow is peeled off."""
 
+import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,7 @@ from datalineage.engine.sql.fragment import Fragment
 from datalineage.engine.sql.tokens import Tokens, text_of
 
 QUERY = ("SELECT", "WITH")
+_NAME = re.compile(r"""(?:[\w$#.]|(?<=\w)-(?=\w)|"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\])+""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,16 +22,35 @@ class Piece:
     """
 
     kind: Literal[
-        "statement", "flow", "check", "probe", "record", "fetch", "expression", "dynamic", "foreign", "enter", "leave"
+        "statement",
+        "flow",
+        "check",
+        "probe",
+        "record",
+        "fetch",
+        "expression",
+        "dynamic",
+        "foreign",
+        "enter",
+        "leave",
+        "invoke",
     ]
     fragment: Fragment
     words: Sequence[str] = ()
     into: Sequence[str] = ()
 
     def covers(self, offset: int) -> bool:
-        if self.kind in ("fetch", "enter", "leave"):  # They hold no SQL of their own.
+        if self.kind in ("fetch", "enter", "leave", "invoke"):  # They hold no SQL of their own.
             return False
         return self.fragment.origin(0) <= offset < self.fragment.origin(len(self.fragment.text))
+
+
+def invoked(text: Fragment, tokens: Tokens) -> Iterator[Piece]:
+    """The name in `call etl.load(1)`, or in `exec @status = etl.load 1`."""
+    first = 3 if [token.word for token in tokens[2:3]] == ["="] else 1
+    name = _NAME.match(text.text, tokens[first].start) if tokens[first:] else None
+    if name:
+        yield Piece("invoke", text.slice(*name.span()))
 
 
 def probes(text: Fragment, tokens: Tokens, records: Set[str]) -> Iterator[Piece]:

@@ -12,7 +12,7 @@ from datalineage.engine.sql.calls import is_bare_call, outputs, results
 from datalineage.engine.sql.chains import unchained
 from datalineage.engine.sql.fragment import Fragment, Replacement, joined
 from datalineage.engine.sql.lexer import BATCH_END, STRING, lex
-from datalineage.engine.sql.pieces import QUERY, Piece, probes
+from datalineage.engine.sql.pieces import QUERY, Piece, invoked, probes
 from datalineage.engine.sql.pipelines import pipeline_pieces
 from datalineage.engine.sql.split import chunks, later_writes
 from datalineage.engine.sql.strings import UNKNOWN, Strings, unquoted
@@ -347,8 +347,9 @@ class Reader:
                 self.found.append(Piece("probe", rows, ["SELECT"]))
             if self.in_routine:  # Its rows go on to this procedure's caller.
                 self.found.append(Piece("statement", rows, ["SELECT"]))
-        # Anything else is a call, and the procedure is judged where it is defined.
         self.found += probes(text, tokens[1:], self.records)
+        if not argument and (said[0] == "CALL" or self.dialect in ("tsql", "oracle")):
+            self.found += invoked(text, tokens)
         first = len(self.found)
         if constant := self.strings.constant(text, argument):
             self._body(constant)

@@ -105,6 +105,8 @@ class _Script:
         text, start = self.placeholders.restored(fragment.text), fragment.origin(0)
         if piece.kind == "enter":
             return [plan.Routine(replace(table_name(text, start), function=True))]
+        if piece.kind == "invoke":
+            return [plan.Invoke(replace(table_name(text, start), function=True, end=start + len(text)))]
         if piece.kind == "expression":
             reads = re.search(r"\bfrom\b", text, re.I)
             return self._lower(fragment.rewritten([(0, 0, "select ")]), "result", variables) if reads else []

@@ -142,6 +142,8 @@ class Connection(Model):
         given = call.get(0, *_SQL_ARGUMENTS)
         if name in RUNS and given is not None and not (name == "query" and isinstance(given, Class | External)):
             return self.run(machine, RUNS[name], call)
+        if name == "callproc" and call.args:
+            return self.run(machine, "rows", Call([concatenated(machine, ["call ", call.args[0], "()"])]))
         if name in _LOADS:
             table, fields = _LOADS[name]
             named = call.get(table, "table", "table_name", "destination")

@@ -110,8 +110,8 @@ def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]]) -> list[Job
 
     def matters(job: Job) -> bool:
         shared = (own.keys[0] != FILE or is_remote(own.keys[-1]) or users[own.keys] > 1 for own in _names(job))
-        unread = (isinstance(own, plan.Unread) for task in job.tasks for _, _, own in task.statements)
-        return job.kind == "dag" or job.tracked or any(shared) or any(unread)
+        statements = (own for task in job.tasks for _, _, own in task.statements)
+        return job.kind == "dag" or job.tracked or any(shared) or any(map(_reaches_further, statements))
 
     kept = set(filter(matters, jobs))
     paths = {job.path for job in kept}
@@ -148,12 +148,18 @@ def _settle_files(jobs: list[Job]) -> None:
         ]
 
 
+def _reaches_further(statement: plan.Statement) -> bool:
+    """Than the tables that it names."""
+    calls = (name for name in getattr(statement, "reads", ()) if name.function and len(name.keys) > 1)
+    return isinstance(statement, plan.Unread | plan.Invoke) or any(calls)
+
+
 def _doubt_paths(jobs: list[Job]) -> None:
-    """A file whose path is set at run time may be any of its format that another job writes."""
+    """A file whose path is set at run time may be any of its format that another job writes, or reads."""
     writes = [(job, task, entry) for job in jobs for task in job.tasks for entry in task.statements]
     written = [(job, own.target) for job, _, (_, _, own) in writes if isinstance(own, plan.Write) and own.target]
     files = {name.keys: (job, name) for job, name in written if name.keys[0] == FILE}
-    seen = set()
+    seen, remedy = set(), "Give it under [placeholders] in datalineage.toml."
     for job, task, (sheet, rules, own) in writes:
         for name in (name for name in _named(own) if name.keys[-1].startswith(SOMEWHERE)):
             if (job, name.keys) not in seen:
@@ -164,10 +170,16 @@ def _doubt_paths(jobs: list[Job]) -> None:
                 reads = tuple(
                     n for n in others if suffix == ".data" or posixpath.splitext(n.keys[-1])[1] in (suffix, "", ".data")
                 )
-                reason, remedy = (
-                    "the path of its file is set at run time",
-                    "Give it under [placeholders] in datalineage.toml.",
-                )
+                reason = "the path of its file is set at run time"
+                task.statements.append((sheet, rules, plan.Unread("dynamic", reason, remedy, name.start, (), reads)))
+    unplaced = [(job, name) for job, name in files.values() if name.keys[-1].startswith(SOMEWHERE)]
+    for job, task, (sheet, rules, own) in writes if unplaced else ():
+        for name in own.reads if isinstance(own, plan.Write) else ():
+            suffix = posixpath.splitext(name.keys[-1])[1]
+            reads = tuple(other for writer, other in unplaced if writer is not job and other.keys[-1].endswith(suffix))
+            if name.keys[0] == FILE and suffix and reads and name.keys not in files and (job, name.keys) not in seen:
+                seen.add((job, name.keys))
+                reason = f"{name} may be a file that another job writes to a path which is set at run time"
                 task.statements.append((sheet, rules, plan.Unread("dynamic", reason, remedy, name.start, (), reads)))
 
 

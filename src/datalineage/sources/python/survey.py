@@ -16,7 +16,8 @@ _LEFT_OUT = re.compile(
 )
 _LIBRARIES = (
     "airflow|cosmos|pyspark|pandas|polars|duckdb|sqlalchemy|sqlmodel|psycopg2?|asyncpg|pymysql|pyodbc"
-    "|snowflake|bigquery|awswrangler|geopandas|pandas_gbq|datalineage|dagster|prefect"
+    "|snowflake|bigquery|awswrangler|geopandas|pandas_gbq|datalineage|dagster|prefect|dagfactory"
+    "|django\\.db|flask_sqlalchemy"
 )
 _ABOUT_DATA = re.compile(
     rf"import (?:[\w. ]{{1,40}}, ?){{0,20}}(?:{_LIBRARIES})\b|from (?:{_LIBRARIES})\b"
@@ -27,6 +28,9 @@ _ABOUT_DATA = re.compile(
 # Not enough to make a file that cannot be parsed a gap.
 _MAY_TOUCH_DATA = re.compile(
     r"\.(?:execute|executemany|sql|cursor|to_sql|saveAsTable|DictReader|run_path|run_module)\(|\.py['\"]\s*[],]"
+)
+_REACHES_OUT = re.compile(
+    rf"(?m)^\s*(?:import|from)\s.*\b(?:{_LIBRARIES}|subprocess|csv|boto3|runpy|importlib)\b|\b(?:system|open)\("
 )
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]+(\([^)]*|.*)|import[ \t]+([\w.]+))")
 
@@ -74,6 +78,17 @@ def _candidates(files: Files, sources: list[Source]) -> list[Source]:
         found |= more
         pending += more
     return [own for own in sources if own in found]
+
+
+def is_inert(files: Files, source: Source) -> bool:
+    """Whether neither it nor anything that it imports has a way to reach data."""
+    found = [source]
+    for own in found:
+        if own.problem or _REACHES_OUT.search(own.code) or _MAY_HAVE_SITES.search(own.code):
+            return False
+        imported = (files.module(stem) for stem in _imports(files, own))
+        found += [other for other in dict.fromkeys(imported) if other and other not in found]
+    return True
 
 
 def _is_dag(source: Source) -> bool:

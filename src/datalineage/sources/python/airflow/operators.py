@@ -53,6 +53,7 @@ OPERATORS = {
     **_all("Hive HiveToSamba", Operator(sql="{hql}")),
     **_all("Athena AWSAthena SpannerQueryDatabaseInstance", Operator(sql="{query}")),
     **_all("DatabricksSQLStatements", Operator(sql="{statement}")),
+    **_all("OracleStoredProcedure TeradataStoredProcedure", Operator(sql="call {procedure}()")),
     **_all("Bteq", Operator(sql="{sql|file_path}")),
     **_all("BigQueryExecuteQuery BigQuery", Operator(sql="{sql|bql}", into="{destination_dataset_table}")),
     **_all(

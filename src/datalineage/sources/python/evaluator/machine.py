@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from datalineage.sources.python.evaluator import containers
 from datalineage.sources.python.evaluator.choices import covering, joint, versions, widened
+from datalineage.sources.python.evaluator.effort import PATIENCE, Effort
 from datalineage.sources.python.evaluator.expressions import evaluate, look_up
 from datalineage.sources.python.evaluator.functions import (
     Function,
@@ -36,6 +37,7 @@ from datalineage.sources.python.evaluator.values import (
     Unknown,
     World,
     describe,
+    is_known,
     leaves,
     text,
 )
@@ -50,6 +52,8 @@ MAX_STEPS = 300_000
 MAX_FILE_STEPS = 3_000_000
 MAX_DEPTH = 40
 MAX_ROUNDS = 1_000
+# As in `for shard in "abc"`. A longer string is data.
+_LONGEST_SPELLED_OUT = 40
 # The project's own folder, as `__file__` has it.
 ROOT = "/app/"
 
@@ -73,6 +77,7 @@ class Machine:
         self.search_path: list[str] = []
         self.folder = source.folder
         self.steps = 0
+        self._effort = Effort(self)
         self.main = self._scope(source, "__main__")
         # The line of the entry point's own file that is being evaluated, and the scope that is innermost.
         self.main_place, self.scope = self.place, self.main
@@ -96,6 +101,8 @@ class Machine:
 
     def step(self, cost: int = 1) -> None:
         self.steps += cost
+        if self.steps % PATIENCE < cost:
+            self._effort.check()
         if self.steps > MAX_STEPS:
             raise LimitError(f"evaluating it takes more than {MAX_STEPS:,} steps")
 
@@ -197,6 +204,8 @@ class Machine:
             value = value.members(self)
         elif isinstance(value, File):
             value = value.method(self, "readlines", Call())
+        elif is_known(value) and len(value) < _LONGEST_SPELLED_OUT:
+            value = [text(letter, value) for letter in value]
         if isinstance(value, Generated):
             return list(value.items), value.is_exact
         if isinstance(value, OneOf) and all(isinstance(own, list | tuple | dict | None) for own in value.options):
@@ -309,6 +318,10 @@ class Machine:
                 [own for own in call.values() if not isinstance(own, Function | Partial)], f"{function.label}()"
             )
             return Unknown(function.label, function, call.origin())
+        return self._effort.call(function, call, lambda: self._run_body(function, call, on_yield))
+
+    def _run_body(self, function: Function, call: Call, on_yield: Callable[[Any], None] | None) -> Any:
+        node = function.node
         scope = Scope(function.scope.source, function.scope, _arguments(function, call), function=function)
         scope.doubt, scope.on_yield = self.doubt, on_yield
         place, outer = self.place, self.scope

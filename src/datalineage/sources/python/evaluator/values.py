@@ -306,7 +306,7 @@ def describe(value: Any) -> str:
         if isinstance(own, Model):
             parts.append(own.origin())
         elif isinstance(own, str):
-            parts.append(repr(HOLE.sub(r"\2", own)))
+            parts.append(repr(own if is_known(own) else "".join(_without_names(own))))
         elif not isinstance(own, list | tuple | dict):
             parts.append(describe_slice(own) if isinstance(own, slice) else repr(own))
         elif id(own) not in seen:
@@ -315,6 +315,13 @@ def describe(value: Any) -> str:
             pending.extend([*own, *own.values()] if isinstance(own, dict) else own)
     whole = " ".join(parts)
     return OUTSIDE * (OUTSIDE in whole) + CALLER * (CALLER in whole) + digest(whole)[:12]
+
+
+def _without_names(source: str) -> list[str]:
+    """The text and its holes' origins. `HOLE.sub` would do, but it is slow."""
+    parts = HOLE.split(source)
+    del parts[1::3]
+    return parts
 
 
 def describe_slice(part: slice) -> str:

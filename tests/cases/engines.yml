@@ -1821,7 +1821,7 @@
 - id: duck-copy-roundtrip
   dialect: duckdb
   proof: executed
-  known_gap: "Files are not assets, so a query that reads an exported file is not linked to the export"
+  known_gap: "A table that reads a file is indirect, not breaking, when the export earlier in its own script fails"
   files:
     schema.sql: |
       create table raw.o (id int, cid int, amt int, status text, d date, note text);

@@ -101,7 +101,9 @@ def test_the_manual_shows_what_a_dbt_project_prints(project):
     }
     for path, text in files.items():
         project.write(path, text)
-    out = CliRunner().invoke(app, ["pii", "raw.users.email", "--project", str(project.root)]).stdout
+    out = (
+        CliRunner(env={"COLUMNS": "120"}).invoke(app, ["pii", "raw.users.email", "--project", str(project.root)]).stdout
+    )
     assert f"$ datalineage pii raw.users.email\n{out}```" in (Path(__file__).parents[2] / "docs/pii.md").read_text(), (
         out
     )

@@ -10,6 +10,7 @@ from datalineage.engine.mentions import is_dynamic
 from datalineage.engine.plan import TableName
 from datalineage.graph.aliases import respell
 from datalineage.graph.calls import with_calls
+from datalineage.graph.exports import with_files
 from datalineage.graph.jobs import link_jobs
 from datalineage.graph.late import Late
 from datalineage.graph.names import Keys, Names, compatible, is_pattern
@@ -24,7 +25,7 @@ def stitch(
 ) -> tuple[list[Node], dict[str, Node]]:
     """The nodes, and the node of each declared asset. A source and the seed that fills it share one."""
     runs: dict[object, list[tuple[Code, plan.Script]]] = {}
-    for code, script in with_calls(scripts):
+    for code, script in with_files(with_calls(scripts)):
         runs.setdefault(code.run or (code if code.sequence is None else code.sequence), []).append((code, script))
     drafts = [draft for run in runs.values() for draft in play(run)]
     if aliases:

@@ -11,6 +11,7 @@ from datalineage.render.impact import paragraph
 from datalineage.render.plain import clean, count
 
 _MOST_GAPS = 12
+_NOUNS = {"queries": "user"}
 
 
 def scan_lines(report: ScanReport, width: int, everything: bool = False) -> Iterator[Text]:
@@ -20,7 +21,8 @@ def scan_lines(report: ScanReport, width: int, everything: bool = False) -> Iter
     totals = (count(report.total, "asset"), count(report.columns, "column"), count(report.dependencies, "dependency"))
     yield Text(", ".join(totals), "bold")
     for tool, kinds in report.assets.items():
-        yield Text(f"{clean(tool):<9} {', '.join(count(number, clean(kind)) for kind, number in kinds.items())}")
+        counts = (count(number, _NOUNS.get(kind) or clean(kind)) for kind, number in kinds.items())
+        yield Text(f"{clean(tool):<9} {', '.join(counts)}")
     if report.open_assets:
         yield Text(f"{'':<10}{count(report.open_assets, 'table')} with columns that are not all known", "dim")
 

@@ -34,3 +34,14 @@ def file_name(location: str, start: int = 0, end: int = 0) -> TableName | None:
     text = f"{scheme}://{path}" if scheme else path
     # The slash keeps a file called `orders` apart from the table.
     return TableName((FILE, text.lower() if "/" in text else f"./{text.lower()}"), (text,), start, end)
+
+
+def is_same_file(one: str, other: str) -> bool:
+    """Either path may have holes or a glob, or be a folder that holds the other."""
+
+    def fits(pattern: str, path: str) -> bool:
+        parts = re.split(r"\$\{\}|\*", pattern.removeprefix("./"))
+        whole = ".*".join(map(re.escape, parts)) + "(?:/.*)?"
+        return len(parts) < 6 and bool(re.fullmatch(whole, path.removeprefix("./")))
+
+    return fits(one, other) or fits(other, one)

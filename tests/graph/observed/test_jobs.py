@@ -270,3 +270,14 @@ def test_a_plan_is_confirmed_only_as_far_as_the_source_goes(orders, code, seen, 
 def test_a_column_of_another_table_does_not_explain_a_run(orders):
     orders.write("dags/daily.py", DAG.format(sql=[LOAD, "select note from raw.users"]))
     assert record(orders, dag("daily", task("load", f"{LOAD} and note = ''"))).jobs == {"dag:daily": "extended"}
+
+
+def test_an_edit_to_an_imported_constant_opens_the_gap_again(orders):
+    orders.write("dags/names.py", "KEY = 'plan'")
+    orders.write(
+        "dags/daily.py", "from names import KEY\n" + DYNAMIC.replace('task_id="load"', 'task_id="load", doc=KEY')
+    )
+    record(orders, dag("daily", task("load", LOAD)))
+    assert orders.drop("raw.orders.note")["dag:daily"] == "safe"
+    orders.write("dags/names.py", "KEY = 'other'")
+    assert orders.drop("raw.orders.note")["dag:daily"] == "unknown"

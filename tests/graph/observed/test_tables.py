@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 
+import duckdb
 from projects import item, verdicts
 from records import record, table, user
 
@@ -148,3 +149,20 @@ def test_a_view_that_differs_between_two_databases_is_judged_by_both(orders):
         == orders.drop("raw.orders.note")
         == {"mart.paid": "breaking", "mart.r": "indirect"}
     )
+
+
+def test_a_dump_of_a_views_columns_does_not_hide_its_query(orders):
+    orders.sql("create table mart.paid (id int)")
+    record(orders, ORDERS, PAID)
+    assert orders.drop("raw.orders.status") == {"mart.paid": "breaking"}
+
+
+def test_a_view_that_calls_a_macro_is_unknown_until_the_project_has_it(project):
+    macro = "create macro paid() as (select count(*) from orders where status = 'paid')"
+    with duckdb.connect(project.root / "shop.duckdb") as db:
+        db.execute(f"create table orders (status text, note text); {macro}; create view v as select paid() as n")
+    project.client.import_warehouse(project.root / "shop.duckdb")
+    assert project.drop("orders.status") == {"shop.main.v": "unknown"}
+    project.sql(macro)
+    assert project.drop("orders.status")["shop.main.v"] == "indirect"
+    assert project.drop("orders.note")["shop.main.v"] == "safe"

@@ -499,3 +499,25 @@ an app that imports only Django:
       from shop.models import Order
       print(Order.objects.values("amount"))
   drop: {amount: {job:report: breaking}}
+
+SQL and Python meet through files, in both directions:
+  dialect: duckdb
+  files:
+    dump.py: |
+      import pandas as pd
+      frame = pd.read_sql("select * from raw.orders", c)
+      frame.to_parquet("s3://lake/orders/day=1/part-0.parquet")
+      frame.to_csv("out/a.csv")
+      frame.to_csv("out/b.csv")
+    totals.sql: create table mart.totals as select sum(amount) as n from read_parquet('s3://lake/orders/*/*.parquet')
+    notes.sql: create table mart.notes as select note from 'out/a.csv'
+    states.sql: create table mart.states as select status from read_csv(['out/a.csv', 'out/b.csv'], header = true)
+    export.sql: copy (select * from raw.people) to 'out/people.parquet'
+    names.py: |
+      import pandas as pd
+      print(pd.read_parquet("out/people.parquet")["name"])
+  drop:
+    amount: {job:dump: indirect, s3://lake/orders: indirect, out/a.csv: indirect, out/b.csv: indirect, mart.totals: breaking}
+    note: {job:dump: indirect, s3://lake/orders: indirect, out/a.csv: indirect, out/b.csv: indirect, mart.notes: breaking}
+    status: {job:dump: indirect, s3://lake/orders: indirect, out/a.csv: indirect, out/b.csv: indirect, mart.states: breaking}
+    raw.people.name: {job:export: indirect, out/people.parquet: indirect, job:names: breaking}

@@ -33,7 +33,7 @@ def join(project: Project, findings: Findings, scripts: Scripts, source: Sequenc
     speller = Speller(source, project.settings.aliases, record)
     texts = [own for job in record.jobs for task in job.tasks for own in task.statements if isinstance(own, Sql)]
     lowerer = Lowerer(project, speller, [*texts, *(own.definition for own in record.tables if own.definition)])
-    tables = Tables(record, speller, lowerer)
+    tables = Tables(record, speller, lowerer, scripts)
     jobs = Jobs(record, project.snapshot, findings.assets, scripts, speller, lowerer)
     added = jobs.added
 

@@ -1,5 +1,6 @@
 """Join a warehouse's tables and views to the source's."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect
 from datalineage.graph.names import Keys
 from datalineage.graph.nodes import Listed, Node
+from datalineage.graph.observed.additions import Scripts
 from datalineage.graph.observed.builds import is_audit, is_dbt_built
 from datalineage.graph.observed.plans import Lowerer
 from datalineage.graph.observed.record import Record
@@ -16,13 +18,19 @@ from datalineage.models import Gap
 from datalineage.models.observed import Table
 from datalineage.models.places import recorded_path
 from datalineage.sources.protocol import Code, Declared
+from datalineage.sources.text import Document
 
 
 class Tables:
     """`listings` are for the source's own nodes, by name. `folders` are the tables' files, as aliases."""
 
-    def __init__(self, record: Record, speller: Speller, lowerer: Lowerer) -> None:
+    def __init__(self, record: Record, speller: Speller, lowerer: Lowerer, source: Scripts) -> None:
         self._record, self._speller, self._lowerer = record, speller, lowerer
+        statements = (own for _, script in source for own in script.statements)
+        self._routines = {own.name.keys[-1] for own in statements if isinstance(own, plan.Routine) and own.name}
+        self._problems: dict[str | None, list[Gap]] = {}
+        for gap in record.problems:
+            self._problems.setdefault(gap.asset, []).append(gap)
         self.assets: list[Declared] = []
         self.scripts: list[tuple[Code, plan.Script]] = []
         self.gaps: list[Gap] = []
@@ -33,7 +41,7 @@ class Tables:
             name = speller.spelled(table_of(table.name))
             if table.location:
                 self.folders[table.location] = ".".join(f'"{part}"' for part in name.parts)
-            if (table.complete or table.definition) and not is_audit(name.keys):
+            if (table.complete or table.definition or table.kind != "table") and not is_audit(name.keys):
                 groups.setdefault(name.keys, []).append(table)
         for tables in groups.values():
             self._add(tables)
@@ -58,8 +66,20 @@ class Tables:
             self.assets.append(_declared(replace(table, complete=table.complete and is_sure), name, rules, path))
         elif table.complete and is_sure:
             self.listings[name.keys] = Listed(table.columns, rules)
-        for own in () if is_built else versions.values() or [table]:
-            self.scripts += self._view(own, name, path)
+        if not self._record.settles(("query", table.name), node is not None and _has_query(node)):
+            for own in versions.values() or [table]:
+                self.scripts += self._view(own, name, path)
+            self.scripts += self._unseen(table, name, rules, path)
+
+    def _unseen(
+        self, table: Table, name: plan.TableName, rules: Rules, path: str
+    ) -> Iterator[tuple[Code, plan.Script]]:
+        """A view whose query we may not read, or which calls a function that nobody has shown us."""
+        for gap in self._problems.get(".".join(table.name), ()) if table.kind != "table" else ():
+            called = re.search(r"calls (?:\w+\.)*(\w+)", gap.reason)
+            if not (called and called[1].lower() in self._routines):
+                script = plan.Script((plan.Unread(gap.kind, gap.reason, gap.remedy, targets=(name,), anything=True),))
+                yield Code(Document(path, ""), "warehouse", rules, script), script
 
     def _view(self, table: Table, name: plan.TableName, path: str) -> Iterator[tuple[Code, plan.Script]]:
         for piece in self._lowerer.pieces(path, [table.definition] if table.definition else []):
@@ -78,6 +98,12 @@ def _is_built(node: Node) -> bool:
     if node.declared and node.declared.kind != "source":
         return True
     return any(step.defines or getattr(step.statement, "defines", False) for step in node.steps)
+
+
+def _has_query(node: Node) -> bool:
+    """A schema dump may list a view's columns as if it were a table."""
+    is_dumped = all(getattr(step.statement, "empty", False) for step in node.steps if step.defines)
+    return _is_built(node) and (is_dbt_built(node) or not is_dumped or any(own.defines for _, own in node.unread()))
 
 
 def _declared(table: Table, name: plan.TableName, rules: Rules, path: str) -> Declared:

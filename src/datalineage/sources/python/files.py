@@ -126,6 +126,11 @@ class Files:
         finally:
             self._asked = outer
 
+    @property
+    def read_so_far(self) -> set[str]:
+        """By the work that is being watched."""
+        return set(filter(self._paths.__contains__, self._asked.paths))
+
     def answer(self, question: Question) -> Any:
         return getattr(self, question[0])(*question[1])
 

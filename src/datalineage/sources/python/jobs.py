@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from datalineage.engine import plan
 from datalineage.engine.dialects import DIALECTS
 from datalineage.models import Location
-from datalineage.sources.locations import FILE
+from datalineage.sources.locations import FILE, file_name, is_same_file
 from datalineage.sources.protocol import Code, Declared, Findings
 from datalineage.sources.python.evaluator.values import describe
 from datalineage.sources.python.files import Files
@@ -22,12 +23,14 @@ from datalineage.sources.python.selection import Selector
 from datalineage.sources.sql_files import is_migration
 from datalineage.sources.text import Document
 
+_QUOTED_PATH = re.compile(r"""(?i)(?:\bto\s+|\bfrom\s+|\bjoin\s+|\bread_\w+\(\W{0,3}?)'([^'\s]*[./][^'\s]*)'""")
+
 
 def declare_jobs(outcomes: Sequence[Outcome], files: Files, findings: Findings) -> None:
     jobs = _distinct(outcomes)
     _settle_files(jobs)
     users = Counter(keys for job in jobs for keys in {name.keys for name in _names(job)})
-    jobs = _worth_listing(jobs, users)
+    jobs = _worth_listing(jobs, users, files)
     ids, taken = {}, {asset.id for asset in findings.assets}
     for job in jobs:
         uid = f"dag:{job.name}" if job.kind == "dag" else f"job:{job.path}" + f":{job.name}" * job.tracked
@@ -99,7 +102,7 @@ def _orders(task: Task) -> Iterator[str]:
             yield describe([keys, turns])
 
 
-def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]]) -> list[Job]:
+def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]], files: Files) -> list[Job]:
     """A script that only turns its own local files into others is no part of the estate."""
 
     targets = (getattr(own, "target", None) for job in jobs for task in job.tasks for _, _, own in task.statements)
@@ -108,10 +111,19 @@ def _worth_listing(jobs: list[Job], users: Counter[tuple[str, ...]]) -> list[Job
     def is_remote(path: str) -> bool:
         return "://" in path and (are_files_written or not path.startswith(SOMEWHERE))
 
+    @cache
+    def named_in_sql() -> set[str]:
+        texts = (files.text_of(path).text for path in files.named(r"(?i)\.[sh]ql$"))
+        return {name.keys[-1] for text in texts for path in _QUOTED_PATH.findall(text) if (name := file_name(path))}
+
+    def is_in_sql(job: Job) -> bool:
+        return any(is_same_file(own.keys[-1], path) for own in _names(job) for path in named_in_sql())
+
     def matters(job: Job) -> bool:
         shared = (own.keys[0] != FILE or is_remote(own.keys[-1]) or users[own.keys] > 1 for own in _names(job))
         statements = (own for task in job.tasks for _, _, own in task.statements)
-        return job.kind == "dag" or job.tracked or any(shared) or any(map(_reaches_further, statements))
+        is_linked = any(shared) or any(map(_reaches_further, statements))
+        return job.kind == "dag" or job.tracked or is_linked or is_in_sql(job)
 
     kept = set(filter(matters, jobs))
     paths = {job.path for job in kept}
@@ -128,17 +140,10 @@ def _settle_files(jobs: list[Job]) -> None:
     writes = [own for job in jobs for task in job.tasks for _, _, own in task.statements if isinstance(own, plan.Write)]
     written = {own.target.keys[-1]: own.target for own in writes if own.target and own.target.keys[0] == FILE}
 
-    def fits(pattern: str, path: str) -> bool:
-        parts = re.split(r"\$\{\}|\*", pattern.removeprefix("./"))
-        return len(parts) < 6 and bool(
-            re.fullmatch(".*".join(map(re.escape, parts)) + "(?:/.*)?", path.removeprefix("./"))
-        )
-
     def meant(name: plan.TableName) -> plan.TableName:
         if name.keys[0] != FILE or name.keys[-1] in written:
             return name
-        path = name.keys[-1]
-        found = [own for key, own in written.items() if fits(key, path) or fits(path, key)]
+        found = [own for key, own in written.items() if is_same_file(key, name.keys[-1])]
         return replace(name, keys=found[0].keys, parts=found[0].parts) if len(found) == 1 else name
 
     for task in (task for job in jobs for task in job.tasks) if written else ():

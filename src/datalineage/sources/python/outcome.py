@@ -101,11 +101,12 @@ def outcome_of(recorder: Recorder, files: Files, entered: Sequence[str], idle: S
     sheets: dict[Sheet, int] = {}
     places: dict[tuple[int, int, int], int] = {}
     documents: dict[Document, int] = {}
+    read = files.read_so_far | {recorder.sheet.path}
 
     def facts(task: Task) -> TaskFacts:
         whole = (own for own, size in task.characters.items() if size > _MOST * len(own.text) or "{%" in own.text)
         return TaskFacts(
-            replace(task.run, after=[], files=task.run.files | {recorder.sheet.path, task.job.place.document.path}),
+            replace(task.run, after=[], files=task.run.files | read | {task.job.place.document.path}),
             [runs[own] for own in task.run.after if own in runs],
             [(sheets.setdefault(sheet, len(sheets)), rules.name, own) for sheet, rules, own in task.statements],
             sorted(own.path for own in whole),

@@ -411,7 +411,6 @@ jobs:
 - code: |
     out = orders.set_axis(list("abcdefg"), axis=1)[["a"]]
   real: "BBBBBBB .... | ....... .... | I...... ...."
-  ours: "??????? .... | ??????? .... | ??????? ...."
 - code: |
     out = orders[orders.columns.difference(["note", "ts"])]
   real: "IIIII.. .... | IIIIIII .... | IIIII.. ...."

@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := -n auto --maxprocesses 4
 export DO_NOT_TRACK := 1
 
 .PHONY: demo test lint integration tools
@@ -8,7 +9,7 @@ demo: .venv/.user
 	@$(BIN)/datalineage demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q $(PARALLEL)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -18,7 +19,7 @@ lint: .venv/.dev
 
 # Needs Java 17, and PostgreSQL's server programs and JDBC driver.
 integration: .venv/.dev tools
-	$(BIN)/pytest -q -m integration
+	$(BIN)/pytest -q $(PARALLEL) --dist loadfile -m integration
 
 # Each tool gets its own environment, since they pin what we also use.
 tools: $(foreach tool,dbt airflow airflow2 spark spark3,.venv/$(tool)/.ready)

@@ -201,3 +201,11 @@ def test_a_script_that_only_fills_a_variable_is_a_consumer(project, dialect, scr
     project.write("check.sql", script)
     (job,) = project.impact("raw.orders.status").all_affected
     assert (job.name, job.verdict, job.path) == ("job:check", "breaking", "check.sql")
+
+
+def test_spark_scripts_that_borrow_go_are_not_taken_for_tsql(project):
+    project.dialect = None
+    project.sql("create table if not exists raw.t (a int, b int) using delta\nGO\ninsert into m.t select a from raw.t")
+    project.sql("create or replace view m.v as select b from raw.t\nGO\n")
+    assert project.client.scan().gaps == []
+    assert project.drop("raw.t.a") == {"m.t": "breaking", "m.v": "safe"}

@@ -36,6 +36,7 @@ _SIGNS = {
     "duckdb": r"\b(?:read_csv(?:_auto)?|read_parquet|list_transform|struct_pack)\s*\(",
     "trino": r"\b(?:external_location|approx_distinct|json_parse)\b",
 }
+_NOT_TSQL = r"\b(?:using\s+delta|tblproperties|create\s+or\s+replace|if\s+not\s+exists\s+[\w{$`])|\.\{"
 _SAMPLE = 4_000
 
 
@@ -58,5 +59,7 @@ def guessed_dialect(texts: Iterable[str]) -> Rules | None:
     signs = {name: re.compile(pattern) for name, pattern in _SIGNS.items()}
     for text in texts:
         sample = re.sub(r"--[^\n]*|'[^'\n]*'", " ", text[:_SAMPLE].lower())
+        if re.search(_NOT_TSQL, sample):  # Others borrow its GO.
+            sample = re.sub(r"(?m)^[ \t]*go\s*$", "", sample)
         votes.update(name for name, sign in signs.items() if sign.search(sample))
     return DIALECTS[votes.most_common(1)[0][0]] if votes else None

@@ -37,6 +37,7 @@ def _pattern(dialect: str) -> re.Pattern[str]:
     strings += [r"/\*.*"]  # A comment that is never closed must not hide the rest without a word.
     quoted = [r'"(?:[^"]|"")*+"', r"`[^`]*`"] + [r"\[[^\]\n]*\]"] * (dialect == "tsql")
     batch = r"go(?:[ \t]+\d+)?[ \t;]*(?:--[^\n]*)?" if dialect == "tsql" else "/" if dialect == "oracle" else "(?!)"
+    batch = "(?-i:GO)" if dialect in ("spark", "databricks") else batch  # Home-made migration runners borrow it.
     return re.compile(
         rf"(?P<batch>^[ \t]*{batch}[ \t\r]*$)|(?P<comment>{'|'.join(comments)})"
         r"|(?P<data>from\ stdin\b[^;]*;.*?^\\\.)"

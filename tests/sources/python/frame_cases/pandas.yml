@@ -65,7 +65,6 @@ jobs:
         orders[c] = orders[c].str.upper()
     out = orders[["id", "status"]]
   real: "B.B.... .... | B.B.... .... | I.I.... ...."
-  ours: "BIBIIII .... | BIBIIII .... | IIIIIII ...."
 - code: |
     out = orders.select_dtypes("number")
   real: "II.II.. .... | II.II.. .... | II.II.. ...."

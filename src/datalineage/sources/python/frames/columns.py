@@ -20,6 +20,7 @@ from datalineage.sources.python.evaluator.values import (
     LimitError,
     Model,
     OneOf,
+    Unknown,
     describe,
     is_known,
     leaves,
@@ -37,7 +38,7 @@ MAX_EXPRESSION = 3_000
 AGGREGATES = words(
     "sum mean avg min max count size len nunique n_unique median std var stddev variance first last any all prod "
     "quantile mode unique value_counts countDistinct count_distinct approx_count_distinct collect_list collect_set "
-    "percentile percentile_approx corr max_by min_by sum_distinct count_if any_value idxmax idxmin"
+    "percentile percentile_approx corr max_by min_by sum_distinct count_if any_value idxmax idxmin sem skew"
 )
 # They see other rows than their own.
 _WINDOWS = re.compile(
@@ -47,6 +48,8 @@ _WINDOWS = re.compile(
 # Their result shows the index of a Series.
 _BY_INDEX = words("item to_dict items keys idxmax idxmin get reindex sort_index to_json plot resample unstack")
 _NAMESPACES = words("str dt cat list arr struct name values loc iloc at iat array bin")
+# They keep the labels of `value_counts`.
+_KEEP_LABELS = words("head tail sort_values sort_index nlargest nsmallest round mul div astype rename_axis")
 _SAVES = words("to_csv to_sql to_json to_excel to_parquet")
 
 
@@ -54,10 +57,12 @@ class Column(Model):
     """`owner` is the kind of table that it came from. One that is never `used` is taken to be a result.
 
     If it is made for `each` of a frame's columns, its name may be a template. A generator may have `more_names`.
+    After pandas' `value_counts`, `counted` has the names of its labels and of its values.
     """
 
     each: ColumnName | None = None
     more_names: tuple[str, ...] = ()
+    counted: tuple[str, str] | None = None
 
     def __init__(
         self, machine: Machine, expr: plan.Expr, name: str = "", size: int = 1, owner: Any = None, aliased: bool = False
@@ -75,6 +80,9 @@ class Column(Model):
         return describe([self.name, [own.text if isinstance(own, plan.Constant) else own.op for own in calls]])
 
     def attribute(self, machine: Machine, name: str) -> Any:
+        if name == "dtype" and self.each and self.owner:  # Types are not followed.
+            self.used = True
+            return Unknown("type")
         return self if name in _NAMESPACES else self.item(machine, name)
 
     def item(self, machine: Machine, key: Any) -> Any:
@@ -93,6 +101,10 @@ class Column(Model):
         first = call.get(0, "name")
         if name in ("alias", "name", "rename", "as_", "label") and isinstance(first, str | ColumnName):
             return self.named(machine, first, call.args[1:])
+        if name in ("to_frame", "reset_index") and self.counted:
+            table = self.owner.project(machine, [self.named(machine, own) for own in self.counted])
+            table.index, table.only = self.counted[:1], self.counted[1]
+            return table.method(machine, name, call)
         if name in ("to_frame", "reset_index", *_SAVES) and self.owner:
             table = self.owner.of_series(machine, self)
             if name == "to_frame" and is_known(first) and self.name:
@@ -111,7 +123,16 @@ class Column(Model):
             result.name = values[-1].name
         if call.kwargs.get("inplace") is True and self.owner:
             self.owner.set_item(machine, self.name, result)
+        result.counted = self._counted_after(name, call)
         return result
+
+    def _counted_after(self, method: str, call: Call) -> tuple[str, str] | None:
+        if method == "value_counts" and self.owner and self.owner.library == "pandas" and self.name.isidentifier():
+            names = (self.name, "proportion" if call.get(0, "normalize") is True else "count")
+            return names if names[0] != names[1] else None
+        if method == "rename_axis" and self.counted and is_known(call.get(0)):
+            return call.args[0], self.counted[1]
+        return self.counted if method in _KEEP_LABELS else None
 
     def named(self, machine: Machine, name: str | ColumnName, more: Sequence[Any] = ()) -> Column:
         self.used = True

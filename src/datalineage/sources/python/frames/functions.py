@@ -13,6 +13,7 @@ from datalineage.sources.python.frames.columns import columns
 from datalineage.sources.python.frames.delta import DeltaTable
 from datalineage.sources.python.frames.learning import Estimator, computed, learned, model_call
 from datalineage.sources.python.frames.pandas_joins import concat
+from datalineage.sources.python.frames.plots import plotted
 from datalineage.sources.python.frames.rows import Record
 from datalineage.sources.python.frames.spark_types import StructField, StructType
 from datalineage.sources.python.frames.table import Table
@@ -28,7 +29,6 @@ _FILES = re.compile(r"(?:read|scan)_(?:csv|parquet|json|ndjson|excel|feather|orc
 # How each adds its rows. Where the mode is not seen, it is taken to keep the table's declared columns.
 _WRITES = {"insertInto": "position", "saveAsTable": "name", "toTable": "name", "to_sql": "name"}
 _SESSIONS = words("SparkSession SQLContext HiveContext DatabricksSession")
-_PLOT_COLUMNS = ("x", "y", "hue", "row", "col", "size", "style", "facet_row", "facet_col", "values", "names")
 
 
 def frame_call(machine: Machine, name: str, call: Call) -> Any:
@@ -43,7 +43,14 @@ def frame_call(machine: Machine, name: str, call: Call) -> Any:
         parts = [own.limit(machine, call.kwargs) if isinstance(own, Table) else own for own in call.args]
         return [own for part in parts for own in (part, part)]
     if package in ("seaborn", "plotly", "matplotlib"):
-        return _plotted(machine, call)
+        return plotted(machine, package, last, call)
+    if name == "numpy.array_split" and isinstance(call.get(0), Table) and call.get(2, "axis", default=0) == 0:
+        return machine.loosen([call.args[0].limit(machine, call.args[1:])])
+    if name == "mlflow.pyfunc.spark_udf":
+        machine.recorder.task.job.tags.append("ml")
+        return spark_columns.Udf(call.origin(), takes_named=True)
+    if name.startswith("xgboost.spark."):
+        return Estimator(name, call)
     return computed(machine, name, call) if package in ("numpy", "math", "scipy") else model_call(machine, name, call)
 
 
@@ -55,13 +62,6 @@ def unseen_write(machine: Machine, name: str, call: Call) -> Any:
     table = storage.from_data(machine, "spark", Unknown("frame", target))
     storage.save_table(machine, table, target, _WRITES[name], call.get(None, "schema"))
     return Unknown("result")
-
-
-def _plotted(machine: Machine, call: Call) -> Any:
-    names = [own for own in leaves([call.kwargs.get(key) for key in _PLOT_COLUMNS]) if is_known(own)]
-    for own in call.values():
-        machine.show(own.project(machine, columns(machine, names)) if isinstance(own, Table) and names else own)
-    return Unknown("plot")
 
 
 def _spark(machine: Machine, name: str, module: str, last: str, call: Call) -> Any:

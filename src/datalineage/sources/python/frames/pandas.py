@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -22,9 +23,19 @@ from datalineage.sources.python.frames.column_name import ColumnName, template
 from datalineage.sources.python.frames.columns import Column, applied, columns, held, is_data
 from datalineage.sources.python.frames.names import Levels, Names, Schema, Width
 from datalineage.sources.python.frames.pandas_groups import Grouped, Windowed, counts, pivoted, resampled
-from datalineage.sources.python.frames.pandas_index import Locator, reset_index, resolved, set_index
+from datalineage.sources.python.frames.pandas_index import (
+    ByColumn,
+    Keyed,
+    Locator,
+    by_label,
+    rename_axis,
+    reset_index,
+    resolved,
+    set_index,
+)
 from datalineage.sources.python.frames.pandas_joins import concat, filled_from, join, merge
 from datalineage.sources.python.frames.pandas_text import evaluated, from_text
+from datalineage.sources.python.frames.plots import Plot, drawn_by
 from datalineage.sources.python.frames.rows import Row, Rows
 from datalineage.sources.python.frames.table import Method, Table
 from datalineage.sources.python.recorder import Frame
@@ -47,6 +58,8 @@ def _drop(machine: Machine, table: Table, call: Call) -> Any:
     names = call.get(None, "columns") or (call.get(0, "labels") if _along_columns(call, 1) else None)
     if names is None:
         return table.where(machine, [call.values()])
+    if isinstance(names, Table) and names.listed_as:  # A frame stands for the names of its columns.
+        names.frame.used, names = True, [own for own in names.listed_as if own not in names.index]
     return table.drop(machine, names, strict=call.get(None, "errors") != "ignore")
 
 
@@ -185,6 +198,29 @@ def _top(machine: Machine, table: PandasTable, call: Call) -> Any:
     return table.sort(machine, call.get(1, "columns") or "*").limit(machine, call.get(0, "n"))
 
 
+def _paired(machine: Machine, table: PandasTable, call: Call) -> Any:
+    """Each column has a value for every other."""
+    cells = rows.whole(machine, table, call)
+    return cells if table.only else table.blended(machine, "paired", [cells, call.values()], "window")
+
+
+def _same_columns(machine: Machine, table: PandasTable, call: Call) -> Any:
+    same = copy.copy(table)
+    same.doubt = machine.doubt
+    return same
+
+
+def _to_dict(machine: Machine, table: PandasTable, call: Call) -> Any:
+    orient = call.get(0, "orient", default="dict")
+    if orient == "records":
+        return Rows(table)
+    if orient == "index":
+        return Keyed(table)
+    # Only a frame's own labels tell it from a Series, whose keys are not columns.
+    by_column = orient in ("dict", "list") and table.index and not table.only and not table.listed_as
+    return ByColumn(table) if by_column else rows.whole(machine, table, call)
+
+
 _ELEMENTWISE = (
     "abs clip isna isnull notna notnull map applymap where mask isin add sub mul div divide multiply eq ne gt lt "
     "convert_dtypes infer_objects"
@@ -236,7 +272,18 @@ _METHODS = (
             "dropna": lambda m, t, c: (
                 t.select(m) if _along_columns(c) else t.not_null(m, c.get(None, "subset"), c.get(None, "how"))
             ),
-            "head tail sample": rows.limited,
+            "head tail": rows.limited,
+            "sample": lambda m, t, c: t.limit(
+                m, c.args, c.kwargs, columns(m, c.get(3, "weights") if is_known(c.get(3, "weights")) else None)
+            ),
+            "between_time at_time asfreq truncate": lambda m, t, c: (
+                NotImplemented if _along_columns(c) else by_label(m, t, c)
+            ),
+            "xs": lambda m, t, c: (
+                NotImplemented if _along_columns(c, 1) or c.get(2, "level") is None else by_label(m, t, c)
+            ),
+            "rename_axis": rename_axis,
+            "corr cov": _paired,
             "get": lambda m, t, c: _lenient(m, t, c.get(0, "key")),
             "filter": _filter,
             "reindex": _reindex,
@@ -246,17 +293,20 @@ _METHODS = (
             "insert": lambda m, t, c: t.set_item(m, c.get(1, "column"), c.get(2, "value")),
             "pop": _pop,
             "to_frame": _to_frame,
-            "copy compute persist rename_axis squeeze tz_localize tz_convert": lambda m, t, c: t.select(m),
+            "copy compute persist squeeze tz_localize tz_convert": lambda m, t, c: t.select(m),
             # Types are not known here, so any column may be among those that it keeps.
-            "select_dtypes": lambda m, t, c: t.select(m),
+            "select_dtypes": _same_columns,
             "pipe map_partitions": rows.piped,
             "iterrows": lambda m, t, c: Rows(t, labelled=True),
             "itertuples": lambda m, t, c: Rows(t, skipped=c.get(0, "index") is not False and not t.index),
-            "to_dict to_records": lambda m, t, c: Rows(t) if c.get(0, "orient") == "records" else rows.whole(m, t, c),
-            "to_numpy tolist to_list corr cov equals": rows.whole,
+            "to_dict": _to_dict,
+            "to_records": rows.whole,
+            "to_numpy tolist to_list equals": rows.whole,
             "to_csv to_parquet to_json to_excel to_feather to_pickle to_orc": _to_file,
             "to_sql to_gbq": _to_sql,
-            "to_string to_html to_markdown plot hist": rows.shown,
+            "to_string to_html to_markdown": rows.shown,
+            "plot": lambda m, t, c: Plot(t).call(m, c),
+            "hist boxplot": drawn_by,
             "info": rows.described,
             "memory_usage": rows.ignored,
         }
@@ -289,6 +339,7 @@ class PandasTable(Table, library="pandas"):
             "empty size": rows.counted,
             "index": lambda m, t, c: t.series(m, t.index[0]) if t.index else t.count(m),
             "values T style": rows.whole,
+            "plot": lambda m, t, c: Plot(t),
             "dtypes": lambda m, t, c: Schema(t),
         }
     )

@@ -28,9 +28,13 @@ class Grouped(Model):
         self.table, self.keys, self.as_index, self.chosen = table, list(leaves(keys)), as_index, chosen
 
     def item(self, machine: Machine, key: Any) -> Any:
+        if isinstance(key, list):  # Each must be there, even if no summary takes it.
+            self.table.mention(machine, key).frame.used = True
         return Grouped(self.table, self.keys, self.as_index, key)
 
     def attribute(self, machine: Machine, name: str) -> Any:
+        if name in ("ngroups", "groups", "indices"):
+            return applied(machine, "key", [self._series(machine, self.keys), self.table.count(machine)])
         return self.item(machine, name)
 
     def _series(self, machine: Machine, names: Any) -> list[Column]:
@@ -38,7 +42,8 @@ class Grouped(Model):
 
     def element(self, machine: Machine) -> Any:
         keys = self._series(machine, self.keys)
-        return applied(machine, "key", keys), self.table.where(machine, [keys])
+        group = self.table.where(machine, [keys])
+        return applied(machine, "key", keys), group if self.chosen is None else group.item(machine, self.chosen)
 
     def escape(self, machine: Machine, into: str) -> None:
         self.table.escape(machine, into)
@@ -52,12 +57,20 @@ class Grouped(Model):
             return applied(
                 machine, "over", [self._series(machine, [self.chosen, self.keys, call.get(None, "on")]), call.values()]
             )
+        if name in _WINDOWS:
+            return Windowed(table, Call([*call.args, self._series(machine, self.keys)], call.kwargs))
+        if name in ("nlargest", "nsmallest") and is_known(self.chosen):
+            result: Any = table.sort(machine, self.chosen, name).distinct(machine, self.keys, call.values())
+            result.index = tuple(dict.fromkeys([*(own.name for own in keys if own.name), *table.index]))
+            result = result.item(machine, [self.chosen])
+            result.only = self.chosen
+            return result
         if name in _KEEP_ROWS:
             return table.blended(machine, name, [keys, call.values()], "window")
         if name == "resample":
             return Grouped(table, [self.keys, resampled(machine, table, call).keys], self.as_index, self.chosen)
         if name == "describe" and self.chosen is not None:
-            result: Any = reshape.pivoted(machine, table, self.keys, self.keys, self.chosen, call.origin())
+            result = reshape.pivoted(machine, table, self.keys, self.keys, self.chosen, call.origin())
             result.index = tuple(own.name for own in keys if own.name)
             return result
         if name == "get_group":
@@ -66,7 +79,9 @@ class Grouped(Model):
         if name in ("apply", "filter") and isinstance(first, Function | Partial) and not is_known(self.chosen):
             return self._applied(machine, name, keys, call)
         if name in ("head", "tail", "nth", "sample"):
-            return table.distinct(machine, self.keys, name, call.args)
+            weights = columns(machine, call.get(None, "weights"))
+            kept = table.distinct(machine, [self.keys, weights], name, call.args)
+            return kept if self.chosen is None else kept.item(machine, self.chosen)
 
         def summary(source: Any, how: Any, label: Any) -> Column:
             inputs = [] if source is None else [column(machine, source)]
@@ -184,6 +199,8 @@ def pivoted(machine: Machine, table: Table, call: Call) -> Any:
     if call.spread:
         return NotImplemented
     index, values = call.get(1, "index"), call.get(0, "values")
+    if values is None and isinstance(call.get(3, "aggfunc"), dict):
+        values = list(call.get(3, "aggfunc"))
     result = reshape.pivoted(machine, table, index, call.get(2, "columns"), values, call.get(3, "aggfunc"))
     result.index = tuple(filter(is_known, leaves(index)))
     return result

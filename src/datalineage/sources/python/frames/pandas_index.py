@@ -13,7 +13,7 @@ from datalineage.sources.python.evaluator.values import (
 )
 from datalineage.sources.python.frames import reshape
 from datalineage.sources.python.frames.columns import Cell, Column, applied, column
-from datalineage.sources.python.frames.rows import Row
+from datalineage.sources.python.frames.rows import Row, Rows
 from datalineage.sources.python.frames.table import Table
 
 if TYPE_CHECKING:
@@ -54,6 +54,74 @@ class Locator(Model):
         padded = table.padded(machine, [own for own in names if is_known(own)])
         values = [(own, applied(machine, "set", [column(machine, own), key[0], value])) for own in names]
         table.become(machine, padded.assign(machine, values))
+
+
+class Keyed(Rows):
+    """`to_dict("index")`, in which each row is found by its label."""
+
+    def _labels(self, machine: Machine) -> list[Column]:
+        return [self.table.series(machine, own, Cell) for own in self.table.index] or [self.table.count(machine)]
+
+    def element(self, machine: Machine) -> Any:
+        return applied(machine, "key", self._labels(machine))
+
+    def item(self, machine: Machine, key: Any) -> Any:
+        return Row(self.table.limit(machine, key, self._labels(machine)))
+
+    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
+        if op in ("In", "NotIn") and operands[1] is self:
+            return applied(machine, op, [operands[0], self._labels(machine)])
+        return NotImplemented
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        if name == "items":
+            return machine.loosen([(self.element(machine), super().element(machine))])
+        if name in ("keys", "values"):
+            return self.element(machine) if name == "keys" else Rows(self.table)
+        if name == "get":
+            machine.show(call.args[1:])
+            return self.item(machine, call.get(0))
+        return Cell(machine, self.as_expression(machine), owner=self.table).method(machine, name, call)
+
+
+class ByColumn(Rows):
+    """`to_dict()`, which has the values of each column under its name."""
+
+    def _whole(self, machine: Machine) -> Column:
+        return Column(machine, self.as_expression(machine), owner=self.table)
+
+    def element(self, machine: Machine) -> Any:
+        return self._whole(machine)
+
+    def count(self, machine: Machine) -> Column:
+        return self._whole(machine)
+
+    def item(self, machine: Machine, key: Any) -> Any:
+        return (
+            self.table.series(machine, key).with_index(machine)
+            if is_known(key)
+            else self._whole(machine).item(machine, key)
+        )
+
+    def operate(self, machine: Machine, op: str, operands: list[Any]) -> Any:
+        return applied(machine, op, operands)
+
+    def method(self, machine: Machine, name: str, call: Call) -> Any:
+        return self._whole(machine).method(machine, name, call)
+
+
+def by_label(machine: Machine, table: Table, call: Call) -> Any:
+    """Rows that are picked by their index."""
+    return table.where(machine, [call.values(), [table.series(machine, own) for own in table.index]])
+
+
+def rename_axis(machine: Machine, table: Table, call: Call) -> Any:
+    names = list(leaves(call.get(0, "mapper", "index")))
+    if call.get(None, "axis") in (1, "columns") or len(names) != len(table.index) or not all(map(is_known, names)):
+        return table.select(machine)
+    result = table.rename(machine, dict(zip(table.index, names, strict=True)), strict=False)
+    result.index = tuple(names)
+    return result
 
 
 def set_index(machine: Machine, table: Table, call: Call) -> Any:

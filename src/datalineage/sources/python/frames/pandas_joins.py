@@ -62,7 +62,9 @@ def concat(machine: Machine, call: Call, library: str = "pandas", names: str = "
             first.union(machine, others, "common" if call.get(None, "join") == "inner" else names) if others else first
         )
     for other in others:
-        first = first.join(machine, other, "full", suffixes=("", "_again"))
+        shared = list(first.index) if first.index == other.index else None
+        first = first.join(machine, other, "full", shared, suffixes=("", "_again"))
+        first.only = None  # type: ignore[attr-defined]
     return first
 
 

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
 
+_KEYS = ("__left_key__", "__right_key__")
+
+
 class _Grouped(Model):
     def __init__(self, table: Table, keys: list[Column]) -> None:
         self.table, self.keys = table, keys
@@ -111,7 +114,18 @@ def _join(machine: Machine, table: Table, call: Call) -> Any:
     kind, suffix = join_kind(call.get(2, "how")), call.get(None, "suffix", default="_right")
     left, right = (list(leaves(call.get(None, side, default=on))) for side in ("left_on", "right_on"))
     if not all(map(is_known, [*left, *right])) or len(left) != len(right):
-        return table.join(machine, other, kind, suffixes=("", str(suffix))) if left == [None] else NotImplemented
+        if left == [None]:
+            return table.join(machine, other, kind, suffixes=("", str(suffix)))
+        if not all(is_known(own) or isinstance(own, Column) for own in (*left, *right)):
+            return NotImplemented
+        # Keys that are computed stay apart, and the others become one column.
+        shared = [a for a, b in zip(left, right, strict=False) if is_known(a) and a == b and kind != "full"]
+        table, other = (
+            side.assign(machine, [(name, applied(machine, "key", columns(machine, keys)))])
+            for side, keys, name in ((table, left, _KEYS[0]), (other, right, _KEYS[1]))
+        )
+        joined = table.join(machine, other, kind, shared, _KEYS, suffixes=("", str(suffix)))
+        return joined.drop(machine, _KEYS, strict=False)
     if kind == "full" and not call.get(None, "coalesce"):
         return table.join(machine, other, kind, pairs=(left, right), suffixes=("", str(suffix)))
     # The keys of the two sides become one column.
@@ -124,9 +138,9 @@ def _join(machine: Machine, table: Table, call: Call) -> Any:
 
 
 def _to_file(machine: Machine, table: Table, call: Call) -> Any:
-    storage.save_file(
-        machine, table.mention(machine, call.get(None, "partition_by")), call.get(0, "file", "path", "target")
-    )
+    nested = [own for own in call.kwargs.values() if isinstance(own, dict)]
+    keys = [own.get(key) for own in (call.kwargs, *nested) for key in ("partition_by", "partition_cols")]
+    storage.save_file(machine, table.mention(machine, keys), call.get(0, "file", "path", "target"))
     return Unknown("text")
 
 
@@ -168,6 +182,10 @@ class PolarsTable(Table, library="polars"):
             "shift reverse interpolate": lambda m, t, c: t.blended(m, "shift", c.values(), "window"),
             "group_by groupby": lambda m, t, c: _Grouped(t, expressions(m, c)),
             "join": _join,
+            "join_where": lambda m, t, c: _join(m, t, Call(c.args[:1], c.kwargs)).where(m, c.args[1:]),
+            "upsample": lambda m, t, c: t.where(
+                m, [columns(m, [c.get(0, "time_column"), c.get(None, "group_by")]), c.origin()]
+            ),
             "vstack extend": lambda m, t, c: t.union(m, [storage.from_data(m, "polars", c.get(0))], "same"),
             "sort": lambda m, t, c: t.sort(m, c.args or c.get(0, "by"), c.get(None, "descending")),
             "unique": lambda m, t, c: t.distinct(m, c.get(0, "subset"), c.get(None, "keep")),

@@ -28,7 +28,7 @@ _TAKE_COLUMNS = words("over sort_by then otherwise when filter is_between is_in 
 _COLUMN_KEYWORDS = words("by order_by partition_by lower_bound upper_bound")
 _TAKES_VALUES = words("lit format repeat")
 _EXPRESSION_KEYWORDS = words(
-    "exprs a b by condition year month day hour minute start end weeks days hours minutes seconds"
+    "exprs a b by condition year month day hour minute second start end weeks days hours minutes seconds"
 )
 _SELECTED_BY_NAME = {"starts_with": "^(?:{})", "ends_with": "(?:{})$", "contains": "{}"}
 
@@ -42,7 +42,7 @@ class PolarsColumn(Column):
         if name == "keep" or (name in ("to_lowercase", "to_uppercase") and self._in_names):
             return self
         args, kwargs = call.args, dict(call.kwargs)
-        if name in _TAKE_COLUMNS or name.endswith("_by"):
+        if name in _TAKE_COLUMNS or (name.endswith("_by") and name != "offset_by"):
             is_list = name == "is_in" and not isinstance(call.get(0), str)
             given = args[: 2 if name == "is_between" else 1 if name.startswith("rolling") else None]
             args = args if is_list else [*_as_columns(machine, given), *args[len(given) :]]
@@ -135,14 +135,15 @@ def function(machine: Machine, name: str, call: Call) -> Any:
         own = applied(machine, name, [*values, call.kwargs])
         return PolarsColumn(machine, own.expr, "literal", own.size, own.owner)
     keyed = [own for key, own in call.kwargs.items() if key in _EXPRESSION_KEYWORDS and name not in ("struct", "when")]
-    inputs = expressions(machine, Call([*call.args, *keyed], call.kwargs if name == "struct" else {}))
+    given = call.args[:2] if name.endswith(("_range", "_ranges")) else call.args  # The third is an interval.
+    inputs = expressions(machine, Call([*given, *keyed], call.kwargs if name == "struct" else {}))
     if name == "col" or (name in AGGREGATES and inputs and name != "corr"):
         parts = inputs if name == "col" else [applied(machine, name, [own]) for own in inputs]
         return parts[0] if len(parts) == 1 else Several(parts)
     if name == "struct" and (fields := record(machine, inputs)):
         return PolarsColumn(machine, fields.expr, inputs[0].name, fields.size)
     extra = [_column(machine, key) for key in call.kwargs] if name == "when" else []
-    own = applied(machine, name, [*inputs, *extra, call.kwargs])
+    own = applied(machine, name, [*inputs, *extra, *call.args[len(given) :], call.kwargs])
     result = PolarsColumn(machine, own.expr, " " if name == "when" else own.name or name, own.size)
     result.each = own.each
     return result

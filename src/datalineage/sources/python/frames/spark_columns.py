@@ -98,17 +98,21 @@ def function(machine: Machine, name: str, call: Call) -> Any:
     if name.startswith("posexplode"):
         result.name, result.more_names = "pos", ("col",)
         return result
+    if name == "count" and isinstance(first, str) and first == "*":
+        result.name = "1"
     result.name = {"explode": "col", "explode_outer": "col", "window": "window"}.get(name, f"{name}({result.name})")
     return result
 
 
 class Udf(Model):
-    """It sees only the columns that it is given."""
+    """It sees only the columns that it is given. With none, one that `takes_named` finds its own."""
 
-    def __init__(self, target: Any) -> None:
-        self.target = target
+    def __init__(self, target: Any, takes_named: bool = False) -> None:
+        self.target, self.takes_named = target, takes_named
 
     def call(self, machine: Machine, call: Call) -> Any:
+        if self.takes_named and not call.values():
+            return Column(machine, dynamic(machine, "a model takes columns that the code does not name", self.target))
         return applied(machine, "udf", columns(machine, call.values(), dotted=True), describe(self.target))
 
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
 from datalineage.sources.python.evaluator.objects import Function, Partial
 from datalineage.sources.python.evaluator.strings import concatenated, formatted
-from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known, leaves, options
+from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known, leaves, options, text
 from datalineage.sources.python.frames import reshape, storage
 from datalineage.sources.python.frames.rdd import Rdd
+from datalineage.sources.python.frames.spark_columns import sql_column
 from datalineage.sources.python.frames.spark_types import field_names
 from datalineage.sources.python.frames.table import Table
 
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
 
 _FORMATS = words("parquet csv json orc text avro xml load save start")
+_FIELD_OPTIONS = {
+    *(f"hoodie.datasource.write.{own}.field" for own in ("recordkey", "precombine", "partitionpath")),
+    *words("partitionfield clusteredfields"),
+}
 _SESSION = words(
     "builder getOrCreate getActiveSession master config configs enableHiveSupport remote newSession create"
 )
@@ -84,6 +89,24 @@ def _database(settings: dict[str, Any]) -> Rules | None:
     )
 
 
+def _pushed_down(machine: Machine, table: Any, settings: dict[str, Any]) -> Any:
+    """The options by which the database itself splits or filters the rows."""
+    if not isinstance(table, Table):
+        return table
+    if key := settings.get("partitioncolumn"):
+        table = table.mention(machine, key)
+    given = [own for own in leaves([settings.get("predicates"), settings.get("filter")]) if own is not None]
+    return table.where(machine, [sql_column(machine, own) for own in given]) if given else table
+
+
+def _named_by_options(machine: Machine, settings: dict[str, Any]) -> list[Any]:
+    """The columns that a writer's options ask for."""
+    fields = [own for key, own in settings.items() if key in _FIELD_OPTIONS and is_known(own)]
+    names = [text(name, own) for own in fields for name in re.findall(r"(?:^|,)\s*([\w.]+)", own)]
+    condition = settings.get("replacewhere")
+    return [*names, *([sql_column(machine, condition)] if isinstance(condition, str) else [])]
+
+
 class Reader(Model):
     def __init__(self, session: Session, settings: dict[str, Any]) -> None:
         self.session, self.settings = session, settings
@@ -94,6 +117,7 @@ class Reader(Model):
             return self.session.method(machine, name, call)
         if name == "jdbc":
             settings |= {"url": call.get(0, "url"), "dbtable": call.get(1, "table")}
+            settings |= {"partitioncolumn": call.get(2, "column"), "predicates": call.get(6, "predicates")}
         elif name not in _FORMATS:
             self.settings = settings
             return self
@@ -105,9 +129,11 @@ class Reader(Model):
         if isinstance(table, str) and table.lstrip().startswith("("):
             query = concatenated(machine, ["select * from ", table])
         if query is not None:
-            return storage.tables(machine, "spark", machine.library.sql.run(machine, query, _database(settings)))
+            found = storage.tables(machine, "spark", machine.library.sql.run(machine, query, _database(settings)))
+            return machine.each(found, lambda own: _pushed_down(machine, own, settings))
         if table is not None:
-            return storage.read_table(machine, "spark", table)
+            found = storage.read_table(machine, "spark", table)
+            return machine.each(found, lambda own: _pushed_down(machine, own, settings))
         if not paths:
             return storage.from_data(machine, "spark", [settings.get("format"), settings.get("subscribe")])
         found = storage.read_files(machine, "spark", paths)
@@ -172,6 +198,8 @@ class Writer(Model):
             "overwritePartitions",
         ):
             return self
+        if named := [*_named_by_options(machine, settings), *call.args[: name == "overwrite"]]:
+            self.table = self.table.mention(machine, named)
         path = call.get(0, default=settings.get("path"))
         table = table or (path if "bigquery" in str(settings.get("format")) else None)
         machine.recorder.steer_options(settings | {"writes": name})

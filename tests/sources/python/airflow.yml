@@ -276,7 +276,7 @@ an export and a load meet in a bucket:
     a = PostgresToGCSOperator(task_id="a", sql="select * from raw.orders", bucket="b", filename="o/{{ ds }}/part{}.json")
     a >> GCSToBigQueryOperator(task_id="b", bucket="b", source_objects=["o/{{ ds }}/part*.json"],
         destination_project_dataset_table="lake.orders", write_disposition="WRITE_TRUNCATE", autodetect=True)
-  drop: {amount: {dag:d: indirect, "gs://b/o/${}/part*.json": indirect, lake.orders: indirect, mart.r: indirect}}
+  drop: {amount: {dag:d: indirect, "gs://b/o/${}/part*.json": indirect, lake.orders: indirect, mart.r: breaking}}
 
 an export leaves columns out:
   tasks: |

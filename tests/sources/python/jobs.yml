@@ -521,3 +521,638 @@ SQL and Python meet through files, in both directions:
     note: {job:dump: indirect, s3://lake/orders: indirect, out/a.csv: indirect, out/b.csv: indirect, mart.notes: breaking}
     status: {job:dump: indirect, s3://lake/orders: indirect, out/a.csv: indirect, out/b.csv: indirect, mart.states: breaking}
     raw.people.name: {job:export: indirect, out/people.parquet: indirect, job:names: breaking}
+
+a frame goes through an XCom as text:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    dags/d.py: |
+      from airflow.sdk import DAG, dag, task
+      from airflow.providers.postgres.hooks.postgres import PostgresHook
+      import pandas as pd
+      from io import StringIO
+      @dag()
+      def d():
+          @task
+          def extract():
+              return PostgresHook("w").get_df("select * from raw.a").to_json(orient="records")
+          @task
+          def load(payload):
+              df = pd.read_json(StringIO(payload))
+              df[["id", "amt"]].to_sql("b", PostgresHook("w").get_sqlalchemy_engine(), schema="mart", if_exists="replace")
+          load(extract())
+      d()
+  drop:
+    raw.a.amt: {dag:d: breaking, mart.b: indirect}
+    raw.a.id: {dag:d: breaking, mart.b: indirect}
+
+text goes through a bucket with the S3 hook:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    dags/d.py: |
+      from airflow.sdk import DAG, dag, task
+      from airflow.providers.postgres.hooks.postgres import PostgresHook
+      from airflow.providers.amazon.aws.hooks.s3 import S3Hook
+      @dag()
+      def d():
+          @task
+          def export():
+              df = PostgresHook("w").get_pandas_df("select * from raw.a")
+              S3Hook("aws").load_string(df.to_csv(index=False), key="x/a.csv", bucket_name="lake", replace=True)
+          export()
+      d()
+    dags/e.py: |
+      from airflow.sdk import DAG, dag, task
+      import io
+      import pandas as pd
+      from airflow.providers.amazon.aws.hooks.s3 import S3Hook
+      @dag()
+      def e():
+          @task
+          def use():
+              body = S3Hook("aws").read_key("x/a.csv", bucket_name="lake")
+              print(pd.read_csv(io.StringIO(body))["amt"].sum())
+          use()
+      e()
+  drop:
+    raw.a.amt: {dag:e: breaking, dag:d: indirect, "s3://lake/x/a.csv": indirect}
+    raw.a.note: {dag:d: indirect, "s3://lake/x/a.csv": indirect}
+
+a buffer goes through a bucket with boto3:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import pandas as pd
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      import io, boto3
+      df = pd.read_sql("select * from raw.a", engine)
+      buf = io.BytesIO()
+      df.to_parquet(buf, index=False)
+      boto3.client("s3").put_object(Bucket="lake", Key="x/a.parquet", Body=buf.getvalue())
+    etl/r.py: |
+      import io, boto3
+      import pandas as pd
+      obj = boto3.client("s3").get_object(Bucket="lake", Key="x/a.parquet")
+      df = pd.read_parquet(io.BytesIO(obj["Body"].read()))
+      print(df.amt.sum())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, job:etl/w: indirect, "s3://lake/x/a.parquet": indirect}
+    raw.a.note: {job:etl/w: indirect, "s3://lake/x/a.parquet": indirect}
+
+a temporary file is uploaded:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    dags/d.py: |
+      from airflow.sdk import DAG, dag, task
+      from airflow.providers.postgres.hooks.postgres import PostgresHook
+      import tempfile
+      from airflow.providers.amazon.aws.hooks.s3 import S3Hook
+      @dag()
+      def d():
+          @task
+          def export(ds=None):
+              df = PostgresHook("w").get_pandas_df("select * from raw.a")
+              with tempfile.NamedTemporaryFile(suffix=".parquet") as tmp:
+                  df.to_parquet(tmp.name)
+                  S3Hook("aws").load_file(tmp.name, key=f"a/dt={ds}/part.parquet", bucket_name="lake")
+          export()
+      d()
+    jobs/r.py: |
+      from pyspark.sql import SparkSession, functions as F
+      spark = SparkSession.builder.getOrCreate()
+      spark.read.parquet("s3a://lake/a/").select("amt").write.saveAsTable("mart.x")
+  drop:
+    raw.a.amt: {job:jobs/r: breaking, dag:d: indirect, "s3://lake/a/dt=${}/part.parquet": indirect, mart.x: indirect}
+    raw.a.note: {dag:d: indirect, "s3://lake/a/dt=${}/part.parquet": indirect}
+
+text is uploaded to a blob:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import pandas as pd
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      from google.cloud import storage
+      df = pd.read_sql("select * from raw.a", engine)
+      storage.Client().bucket("lake").blob("x/a.csv").upload_from_string(df.to_csv(index=False), "text/csv")
+    etl/r.py: |
+      import pandas as pd
+      print(pd.read_csv("gs://lake/x/a.csv").amt.sum())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, "gs://lake/x/a.csv": indirect, job:etl/w: indirect}
+    raw.a.note: {"gs://lake/x/a.csv": indirect, job:etl/w: indirect}
+
+a client's COPY writes a file:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      with conn.cursor() as cur, open("data/a.csv", "w") as fh:
+          cur.copy_expert("copy (select * from raw.a where id > 0) to stdout with csv header", fh)
+    etl/r.py: |
+      import csv
+      with open("data/a.csv") as fh:
+          print(sum(int(r["amt"]) for r in csv.DictReader(fh)))
+  drop:
+    raw.a.amt: {job:etl/r: breaking, data/a.csv: indirect, job:etl/w: indirect}
+    raw.a.note: {data/a.csv: indirect, job:etl/w: indirect}
+    raw.a.id: {job:etl/w: breaking, data/a.csv: indirect, job:etl/r: indirect}
+
+a client's COPY loads a buffer:
+  files:
+    schema.sql: |
+      create table raw.a (id int, amt int, note int);
+      create table core.b (id int, amt int);
+    etl/w.py: |
+      import pandas as pd
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      import io
+      df = pd.read_sql("select * from raw.a", engine)
+      df["amt"] = df["amt"] * 2
+      buf = io.StringIO()
+      df[["id", "amt"]].to_csv(buf, index=False, header=False)
+      buf.seek(0)
+      engine.raw_connection().cursor().copy_expert("copy core.b (id, amt) from stdin with csv", buf)
+    sql/x.sql: create table mart.x as select amt from core.b;
+  drop:
+    raw.a.amt: {job:etl/w: breaking, core.b: indirect, mart.x: indirect}
+    raw.a.note: {}
+    core.b.amt: {job:etl/w: breaking, mart.x: breaking}
+
+a CSV file takes its header from the cursor:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      import csv
+      cur = conn.cursor()
+      cur.execute("select * from raw.a")
+      with open("data/a.csv", "w", newline="") as fh:
+          w = csv.writer(fh)
+          w.writerow([d[0] for d in cur.description])
+          w.writerows(cur)
+    etl/r.py: |
+      import pandas as pd
+      print(pd.read_csv("data/a.csv", usecols=["amt"]).sum())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, data/a.csv: indirect, job:etl/w: indirect}
+    raw.a.note: {data/a.csv: indirect, job:etl/w: indirect}
+
+a CSV file has a header of its own:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      import csv
+      cur = conn.cursor()
+      cur.execute("select id, amt from raw.a")
+      with open("data/a.csv", "w") as fh:
+          w = csv.writer(fh)
+          w.writerow(["id", "amount"])
+          for r in cur:
+              w.writerow(r)
+    etl/r.py: |
+      import pandas as pd
+      print(pd.read_csv("data/a.csv").amount.sum())
+  drop:
+    raw.a.amt: {job:etl/w: breaking, data/a.csv: indirect, job:etl/r: indirect}
+    raw.a.note: {}
+
+rows go through a JSON file:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      import json
+      from psycopg2.extras import RealDictCursor
+      cur = conn.cursor(cursor_factory=RealDictCursor)
+      cur.execute("select * from raw.a")
+      with open("data/a.json", "w") as fh:
+          json.dump(cur.fetchall(), fh, default=str)
+    etl/r.py: |
+      import json
+      with open("data/a.json") as fh:
+          for r in json.load(fh):
+              print(r["amt"])
+  drop:
+    raw.a.amt: {job:etl/r: breaking, data/a.json: indirect, job:etl/w: indirect}
+    raw.a.note: {data/a.json: indirect, job:etl/w: indirect}
+
+rows go through a file of JSON lines:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      import json, gzip
+      with gzip.open("out/a.jsonl.gz", "wt") as f:
+          for r in engine.connect().execute(text("select * from raw.a")).mappings():
+              f.write(json.dumps(dict(r)) + "\n")
+    jobs/r.py: |
+      from pyspark.sql import SparkSession, functions as F
+      spark = SparkSession.builder.getOrCreate()
+      spark.read.json("out/a.jsonl.gz").select("amt").show()
+  drop:
+    raw.a.amt: {job:jobs/r: breaking, job:etl/w: indirect, out/a.jsonl.gz: indirect}
+    raw.a.note: {job:etl/w: indirect, out/a.jsonl.gz: indirect}
+
+pyarrow writes a file whose path is bound to a query:
+  dialect: duckdb
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import duckdb
+      import pyarrow as pa, pyarrow.parquet as pq
+      df = duckdb.connect("w.db").execute("select * from raw.a").df()
+      pq.write_table(pa.Table.from_pandas(df), "out/a.parquet")
+    etl/r.py: |
+      import duckdb
+      print(duckdb.execute("select sum(amt) from read_parquet(?)", ["out/a.parquet"]).fetchone())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, job:etl/w: indirect, out/a.parquet: indirect}
+    raw.a.note: {job:etl/w: indirect, out/a.parquet: indirect}
+
+pyarrow reads a file:
+  dialect: duckdb
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import duckdb
+      con = duckdb.connect("w.db")
+      df = con.execute("select * from raw.a").fetchdf()
+      con.register("v", df.rename(columns={"amt": "amount"}))
+      con.execute("copy (select * from v) to 'out/a.parquet' (format parquet)")
+    etl/r.py: |
+      import pyarrow.parquet as pq
+      t = pq.read_table("out/a.parquet", columns=["amount"])
+      print(t.to_pandas().amount.sum())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, job:etl/w: indirect, out/a.parquet: indirect}
+    raw.a.note: {job:etl/w: indirect, out/a.parquet: indirect}
+
+a load that truncates takes the columns of its file:
+  dialect: bigquery
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      from google.cloud import bigquery
+      c = bigquery.Client()
+      c.query("select * from raw.a").to_dataframe().to_parquet("gs://lake/a.parquet")
+    etl/l.py: |
+      from google.cloud import bigquery
+      cfg = bigquery.LoadJobConfig(source_format=bigquery.SourceFormat.PARQUET, write_disposition=bigquery.WriteDisposition.WRITE_TRUNCATE)
+      bigquery.Client().load_table_from_uri("gs://lake/a.parquet", "core.a", job_config=cfg).result()
+    sql/x.sql: create table mart.x as select amt from core.a;
+  drop:
+    raw.a.amt: {mart.x: breaking, "gs://lake/a.parquet": indirect, job:etl/w: indirect, core.a: indirect, job:etl/l: indirect}
+    raw.a.note: {"gs://lake/a.parquet": indirect, job:etl/w: indirect, core.a: indirect, job:etl/l: indirect}
+
+a row is spread into a dataclass by name:
+  files:
+    schema.sql: |
+      create table raw.a (id int, amt int, note int);
+      create table raw.b (id int, amt int, note int);
+    etl/r.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      from dataclasses import dataclass
+      @dataclass
+      class A:
+          id: int
+          amt: int
+          note: str
+      with engine.connect() as c:
+          items = [A(**r) for r in c.execute(text("select * from raw.a")).mappings()]
+          print(sum(i.amt for i in items))
+          for r in c.execute(text("select * from raw.b")):
+              print(r.id, r._mapping["amt"])
+  drop:
+    raw.a.amt: {job:etl/r: breaking}
+    raw.a.note: {job:etl/r: breaking}
+    raw.b.amt: {job:etl/r: breaking}
+    raw.b.id: {job:etl/r: breaking}
+    raw.b.note: {}
+
+a row is spread into a dataclass by position:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/r.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      from dataclasses import dataclass
+      @dataclass
+      class A:
+          id: int
+          amt: int
+          note: str
+      cur = conn.cursor()
+      cur.execute("select * from raw.a")
+      for a in [A(*r) for r in cur.fetchall()]:
+          print(a.amt)
+  drop:
+    raw.a.amt: {job:etl/r: breaking}
+    raw.a.note: {job:etl/r: breaking}
+
+a row is made into a named tuple:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/r.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      from collections import namedtuple
+      A = namedtuple("A", "id amt note")
+      cur = conn.cursor()
+      cur.execute("select * from raw.a")
+      print([a.amt for a in map(A._make, cur.fetchall())])
+    etl/s.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      import pandas as pd
+      cur = conn.cursor()
+      cur.execute("select * from raw.a")
+      df = pd.DataFrame(cur.fetchall(), columns=[d[0] for d in cur.description])
+      print(df["amt"].sum())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, job:etl/s: breaking}
+    raw.a.note: {job:etl/r: breaking}
+
+a pydantic model needs only its required fields:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int, memo int);
+    etl/r.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      from pydantic import BaseModel
+      class A(BaseModel):
+          id: int
+          amt: int
+          memo: int | None = None
+      for r in engine.connect().execute(text("select * from raw.a")).mappings():
+          print(A.model_validate(dict(r)).model_dump_json())
+  drop:
+    raw.a.amt: {job:etl/r: breaking}
+    raw.a.note: {}
+    raw.a.memo: {job:etl/r: indirect}
+
+a row is spread into a function:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/r.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      def notify(id, amt, **rest):
+          print(id, amt)
+      for r in engine.connect().execute(text("select * from raw.a")).mappings():
+          notify(**r)
+  drop:
+    raw.a.amt: {job:etl/r: breaking}
+    raw.a.note: {}
+
+rows are sorted by a key and formatted by name:
+  files:
+    schema.sql: create table a (id int, amt int, note int);
+    etl/r.py: |
+      import sqlite3
+      from contextlib import closing
+      from operator import itemgetter
+      with closing(sqlite3.connect("x.db")) as c:
+          c.row_factory = sqlite3.Row
+          rows = c.execute("select * from a").fetchall()
+      for r in sorted(rows, key=itemgetter("amt"))[:3]:
+          print("{id}".format(**r))
+  drop:
+    a.amt: {job:etl/r: breaking}
+    a.id: {job:etl/r: breaking}
+    a.note: {}
+
+the greatest of some rows is one of them:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int, city int);
+    etl/r.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      groups = {}
+      for r in engine.connect().execute(text("select * from raw.a")).mappings():
+          groups.setdefault(r["city"], []).append(r)
+      for city, items in groups.items():
+          print(city, max(items, key=lambda x: x["amt"])["id"])
+  drop:
+    raw.a.amt: {job:etl/r: breaking}
+    raw.a.id: {job:etl/r: breaking}
+    raw.a.city: {job:etl/r: breaking}
+    raw.a.note: {}
+
+testing for a row uses none of its columns:
+  dialect: mysql
+  files:
+    schema.sql: create table shop.a (id int, amt int, note int);
+    etl/r.py: |
+      import mysql.connector
+      c = mysql.connector.connect(database="shop")
+      cur = c.cursor(dictionary=True)
+      cur.execute("SELECT * FROM a WHERE `id` = %s", (1,))
+      row = cur.fetchone()
+      if row and row["amt"] > 3:
+          print("big")
+  drop:
+    shop.a.amt: {job:etl/r: breaking}
+    shop.a.id: {job:etl/r: breaking}
+    shop.a.note: {}
+
+a loop that fetches batches:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/r.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      cur = conn.cursor()
+      cur.execute("select * from raw.a")
+      while True:
+          rows = cur.fetchmany(100)
+          if not rows:
+              break
+          for r in rows:
+              print(r[1])
+  drop:
+    raw.a.id: {job:etl/r: indirect}
+    raw.a.amt: {job:etl/r: indirect}
+    raw.a.note: {}
+
+a dictionary that is made from a row has its columns:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/r.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      rows = [{**r, "src": "a"} for r in engine.connect().execute(text("select * from raw.a")).mappings()]
+      print([r["amt"] for r in rows])
+    etl/s.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      rows = [{k.lower(): v for k, v in r.items()} for r in engine.connect().execute(text("select * from raw.a")).mappings()]
+      print([r["amt"] for r in rows])
+    etl/t.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      for r in engine.connect().execute(text("select * from raw.a")).mappings():
+          d = dict(r)
+          d.pop("amt")
+          print(d["id"])
+  drop:
+
+a subquery is selected whole:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/r.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      from sqlalchemy import table, column, select, literal_column
+      t = table("a", column("id"), column("amt"), column("note"), schema="raw")
+      sub = select(t.c.id).where(text("amt > 3")).subquery()
+      print(engine.connect().execute(select(sub)).scalars().all())
+  drop:
+    raw.a.amt: {job:etl/r: breaking}
+    raw.a.id: {job:etl/r: breaking}
+    raw.a.note: {}
+
+a script is split into statements:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    sql/steps/01.sql: |
+      create table stg.a as select * from raw.a;
+      create table mart.a as select amt from stg.a;
+    etl/r.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      import sqlparse
+      from pathlib import Path
+      for f in sorted(Path("sql/steps").glob("*.sql")):
+          for st in sqlparse.split(f.read_text()):
+              if st.strip():
+                  conn.cursor().execute(st)
+  drop:
+    raw.a.amt: {job:etl/r: breaking, mart.a: breaking, stg.a: indirect}
+    raw.a.note: {job:etl/r: indirect, stg.a: indirect}
+
+a SQL magic takes the notebook's variables:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int, city int);
+    nb/a.ipynb: |
+      {"cells": [{"cell_type": "code", "source": "%load_ext sql\ntbl = \"raw.a\""},
+        {"cell_type": "code", "source": "%%sql res <<\nselect * from {{tbl}} where city = 1"},
+        {"cell_type": "code", "source": "df = res.DataFrame()\ndf.amt.sum()"}]}
+  drop:
+    raw.a.amt: {job:nb/a: breaking}
+    raw.a.city: {job:nb/a: breaking}
+    raw.a.note: {}
+
+papermill sets a notebook's parameters:
+  files:
+    schema.sql: |
+      create table raw.a (id int, amt int, note int);
+      create table raw.b (id int, amt int, note int);
+    nb/a.ipynb: |
+      {"cells": [{"cell_type": "code", "metadata": {"tags": ["parameters"]}, "source": "table = \"raw.a\""},
+        {"cell_type": "code", "source": "import pandas as pd\nfrom sqlalchemy import create_engine, text\nengine = create_engine('')\nprint(pd.read_sql(f\"select amt from {table}\", engine))"}]}
+    dags/d.py: |
+      from airflow.sdk import DAG, dag, task
+      from airflow.providers.papermill.operators.papermill import PapermillOperator
+      with DAG("d"):
+          PapermillOperator(task_id="n", input_nb="/opt/airflow/nb/a.ipynb", output_nb="/tmp/o.ipynb", parameters={"table": "raw.b"})
+  drop:
+    raw.b.amt: {job:nb/a: breaking, dag:d: breaking}
+    raw.b.note: {}
+
+psql copies a query:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int, city int, fee int);
+    dags/scripts/x.sh: |
+      #!/bin/bash
+      set -e
+      psql "$URL" <<SQL
+      select fee from raw.a
+      SQL
+    dags/d.py: |
+      from airflow.sdk import DAG, dag, task
+      from airflow.operators.bash import BashOperator
+      with DAG("d"):
+          BashOperator(task_id="a", bash_command="""psql $URL -c "\\copy (select amt from raw.a) to '/tmp/x.csv' csv" && echo note""")
+          BashOperator(task_id="b", bash_command="scripts/x.sh")
+          @task.bash
+          def c():
+              return "cd /opt/airflow && python -m etl.cities --day {{ ds }}"
+          c()
+    etl/cities.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      conn.cursor().execute("select city from raw.a")
+  drop:
+    raw.a.amt: {dag:d: breaking, /tmp/x.csv: indirect}
+    raw.a.fee: {dag:d: breaking}
+    raw.a.city: {dag:d: breaking, job:etl/cities: breaking}
+    raw.a.note: {}
+
+an insert lists the columns of its frame:
+  files:
+    schema.sql: |
+      create table raw.a (id int, amt int, note int);
+      create table mart.b (id int, amt int, note int);
+    etl/r.py: |
+      import pandas as pd
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      def upsert(df, table):
+          cols = list(df.columns)
+          q = f"insert into {table} ({', '.join(cols)}) values ({', '.join(':' + c for c in cols)})"
+          with engine.begin() as c:
+              c.execute(text(q), df.to_dict("records"))
+      upsert(pd.read_sql("select id, amt from raw.a", engine), "mart.b")
+  drop:
+    raw.a.amt: {job:etl/r: breaking, mart.b: indirect}
+    raw.a.note: {}
+    mart.b.amt: {job:etl/r: breaking}
+
+a hook inserts the columns of a frame:
+  files:
+    schema.sql: |
+      create table raw.a (id int, amt int, note int);
+      create table core.b (id int, amt int, note int);
+    dags/d.py: |
+      from airflow.sdk import DAG, dag, task
+      from airflow.providers.postgres.hooks.postgres import PostgresHook
+      @dag()
+      def d():
+          @task
+          def t():
+              h = PostgresHook("w")
+              df = h.get_pandas_df("select * from raw.a")
+              h.insert_rows("core.b", df.values.tolist(), target_fields=df.columns.tolist())
+          t()
+      d()
+  drop:
+    core.b.amt: {dag:d: breaking}
+    raw.a.note: {core.b: indirect, dag:d: indirect}
+
+rows are sent in a request:
+  files:
+    schema.sql: create table raw.a (id int, email int, note int);
+    etl/r.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      import requests
+      for r in engine.connect().execute(text("select * from raw.a")).mappings():
+          requests.post("https://crm.example/x", json={"note": "hi", "to": r["email"]})
+    etl/all.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      import requests
+      for r in engine.connect().execute(text("select * from raw.a")).mappings():
+          requests.post("https://crm.example/x", json=dict(r))
+  drop:
+    raw.a.email: {job:etl/r: breaking, job:etl/all: indirect}
+    raw.a.note: {job:etl/all: indirect}

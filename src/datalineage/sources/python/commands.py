@@ -29,7 +29,7 @@ def launch(machine: Machine, command: Any, depth: int = 0) -> None:
         machine.each(command, lambda own: launch(machine, own, depth))
         return
     parts = [as_text(machine, own) for own in leaves(command) if own is not None]
-    line = " ".join(f'"{own}"' if looks_like_sql(own, surely=True) and '"' not in own else own for own in parts)
+    line = " ".join(f'"{own}"' if _is_statement(own) and '"' not in own else own for own in parts)
     words: list[str] = []
     origin, folder = text("", *parts), ""
     for found in _WORD.finditer(re.sub(r"(?m)^\s*#.*$", "", line.replace("\\\n", " ")) + "\n"):
@@ -40,6 +40,10 @@ def launch(machine: Machine, command: Any, depth: int = 0) -> None:
             words = []
         else:
             words.append(text(found[1] or found[2] or found[4] or "", origin))
+
+
+def _is_statement(word: str) -> bool:
+    return looks_like_sql(word, surely=True) or bool(re.match(r"(?is)\\?copy\s.*\s(?:to|from)\s", word))
 
 
 def _below(machine: Machine, folder: str, word: str) -> str:
@@ -63,6 +67,8 @@ def _simple(machine: Machine, words: list[str], depth: int) -> None:
     for rest, (previous, word) in enumerate(zip(["", *words], words, strict=False), 1):
         if looks_like_sql(word, surely=True):
             machine.library.sql.run(machine, word, rules)
+        elif programs[0] in _CLIENTS and looks_like_sql(sql := text(word.removeprefix("\\"), word)):  # psql's `\copy`
+            machine.library.sql.run(machine, sql, rules)
         elif previous == "-m" and (stem := machine.files.resolve(machine.main.source.document.path, word)):
             path = machine.files.path_of(f"{stem}/__main__") or machine.files.path_of(stem)
             task.scripts += [(path, words[rest:])] if path else []

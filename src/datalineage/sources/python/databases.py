@@ -6,15 +6,18 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
+from datalineage.sources.python import payloads
 from datalineage.sources.python.bigquery import Options, client_call, mode, option, table_reference
 from datalineage.sources.python.evaluator.objects import Class
+from datalineage.sources.python.evaluator.paths import File
 from datalineage.sources.python.evaluator.strings import concatenated
-from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, leaves, options
+from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, is_known, leaves, options, text
 from datalineage.sources.python.frames import storage
+from datalineage.sources.python.frames.names import Names
 from datalineage.sources.python.frames.rows import CONVERSIONS, Row, Rows
 from datalineage.sources.python.frames.table import Table
 from datalineage.sources.python.orm import session_call
-from datalineage.sources.python.parameters import bound, flow
+from datalineage.sources.python.parameters import bound, flow, inserted_by_name, with_names
 from datalineage.sources.python.recorder import Frame
 
 if TYPE_CHECKING:
@@ -66,6 +69,7 @@ _LEADS_ON = words(
     "cursor connect begin get_conn get_cursor get_client get_connection get_sqlalchemy_engine raw_connection acquire "
     "execution_options connection transaction getconn"
 )
+_COPY_IN = re.compile(r"(?is)\s*copy\s+([^\s(]+)\s*(?:\(([^()]*)\))?\s*from\s+stdin")
 _SQL_ARGUMENTS = ("sql", "query", "statement", "operation", "hql", "command")
 _PARAMETERS = ("parameters", "params", "vars", "args")
 
@@ -87,7 +91,10 @@ def run_query(machine: Machine, library: str, sql: Any, rules: Rules | None, par
     if hasattr(sql, "as_table"):
         table = sql.as_table(machine)
         return table.convert(machine, library) if isinstance(table, Table) else table
+    if inserted_by_name(machine, sql, parameters):
+        return Unknown("result")
     values, before = bound(machine, sql, parameters), len(machine.recorder.task.statements)
+    sql = with_names(machine, sql, parameters)
     machine.recorder.steer(parameters)
     views = _frames_in_sight(machine) if rules and rules.name == "duckdb" else None
     found = storage.tables(machine, library, machine.library.sql.run(machine, sql, rules, views))
@@ -140,6 +147,8 @@ class Connection(Model):
         if (result := client_call(machine, name, call)) is not NotImplemented:
             return result
         given = call.get(0, *_SQL_ARGUMENTS)
+        if name == "copy_expert" and (file := call.get(1, "file", "filename")) is not None:
+            return self.copy(machine, given, file)
         if name in RUNS and given is not None and not (name == "query" and isinstance(given, Class | External)):
             return self.run(machine, RUNS[name], call)
         if name == "callproc" and call.args:
@@ -150,7 +159,17 @@ class Connection(Model):
             rows = call.get(1, "json_rows", "rows") if fields is None else None
             keys = [key for row in (rows if isinstance(rows, list) else ()) if isinstance(row, dict) for key in row]
             names = call.get(fields, "target_fields", "columns") or list(dict.fromkeys(keys))
-            storage.load(machine, named, names, call.values(), by_position="json" not in name)
+            if isinstance(names, Names) and not names.excluded:  # `target_fields=df.columns`
+                storage.save_table(machine, names.table, named, "name")
+                return Unknown("result")
+            source, settings = call.get(1 - table, "file", "file_obj", "source_uris"), call.get(None, "job_config")
+            is_path = isinstance(source, str) and name in ("load_table_from_uri", "bulk_load")
+            loaded = payloads.table_in(machine, "polars", File(source, False) if is_path else source)
+            if loaded and mode(settings, "") == "replace" and not option(settings, "schema"):
+                storage.save_table(machine, loaded, named, "replace")
+            else:
+                by_position = "json" not in name and not (loaded and name.startswith("load_table"))
+                storage.load(machine, named, names, call.values(), rows=loaded, by_position=by_position)
         elif name in ("load_table_from_dataframe", "insert_df", "insert_rows_from_dataframe", "append"):
             frame = next((own for own in call.values() if isinstance(own, Table)), None)
             named = next((own for own in call.values() if own is not frame), None)
@@ -186,6 +205,25 @@ class Connection(Model):
             return table
         self.result = Rows(table)
         return Row(table) if returns == "row" else Row(table).item(machine, 0) if returns == "value" else self.result
+
+    def copy(self, machine: Machine, sql: Any, file: Any) -> Any:
+        """`COPY` to or from a file on the client's side."""
+        found = _COPY_IN.match(sql) if isinstance(sql, str) else None
+        source = File(file, False) if isinstance(file, str) else file
+        if found and (rows := payloads.table_in(machine, "polars", source)):
+            names = [text(own.strip(' \n"'), sql) for own in found[2].split(",")] if found[2] else []
+            if names and all(map(is_known, names)):
+                Row(rows).require_width(machine, len(names))
+            is_own = not all(map(is_known, names))  # The list is made from the frame's columns.
+            if is_own:
+                storage.save_table(machine, rows, text(found[1], sql), "name")
+            else:
+                storage.load(machine, text(found[1], sql), names, rows=rows)
+            return Unknown("result")
+        result = self.run(machine, "rows", Call([sql]))
+        if isinstance(result, Rows) and not found:
+            payloads.put(machine, result.table, file)
+        return Unknown("result")
 
     def job(self, machine: Machine, configuration: Any) -> Any:
         """One of BigQuery's jobs, as its REST API describes it."""

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, words
-from datalineage.sources.python import transfers
+from datalineage.sources.python import payloads, transfers
 from datalineage.sources.python.airflow.dags import Airflow, is_operator
 from datalineage.sources.python.airflow.objects import Factory
 from datalineage.sources.python.airflow.templates import Template
+from datalineage.sources.python.buckets import bucket_call
 from datalineage.sources.python.commands import launch
 from datalineage.sources.python.databases import RUNS, Connection, database_call, rules_of, run_query
 from datalineage.sources.python.declared import TRACK, Tracked, configured_call, track_call
@@ -19,10 +20,11 @@ from datalineage.sources.python.evaluator.objects import Class, Function, Instan
 from datalineage.sources.python.evaluator.options import Commands, setting
 from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, is_known, leaves
 from datalineage.sources.python.frames import storage
+from datalineage.sources.python.frames.columns import is_data
 from datalineage.sources.python.frames.functions import frame_call, learned, unseen_write
 from datalineage.sources.python.frames.spark import Udf
 from datalineage.sources.python.frames.spark_io import Reader, Session
-from datalineage.sources.python.magics import magic_call
+from datalineage.sources.python.magics import expanded, magic_call
 from datalineage.sources.python.notebooks import SQL_MAGIC
 from datalineage.sources.python.orchestrators import Orchestrators
 from datalineage.sources.python.orm import map_class, orm_call, session_call
@@ -42,6 +44,7 @@ _DATABASE = re.compile(
 )
 # Decorators, on an object that we do not know, by which a framework gets to call a function.
 _REGISTERS = words("route get post put patch delete api_route http cloud_event task function_name scheduled_job")
+_SENDS = {f"{package}.{verb}" for package in ("requests", "httpx") for verb in ("post", "put", "patch")}
 _SAVES = words("to_sql saveAsTable insertInto")
 _RUNS_SQL = words("execute executemany executescript get_records get_first get_pandas_df copy_expert")
 
@@ -50,7 +53,9 @@ class Library:
     """`connections` has the dialect of each of Airflow's connections that the project declares."""
 
     launch = staticmethod(launch)
-    prepare = staticmethod(transfers.name_unknown_path)
+    prepare = staticmethod(transfers.prepare)
+    dumped = staticmethod(payloads.dumped)
+    payload, records = payloads.Payload, payloads.Records
     file_rows = staticmethod(transfers.file_rows)
     write_file = staticmethod(transfers.write_file)
 
@@ -81,7 +86,11 @@ class Library:
             return call.get(0, "key", "asset", "value")
         if name.startswith("prefect") and name.endswith(".unmapped"):
             return Unmapped(call.get(0))
-        for answer in (transfers.copy_call, self.airflow.call, frame_call, orm_call, database_call):
+        if name in _SENDS and any(map(is_data, leaves(call.values()))):
+            machine.show(call.values())
+            return Unknown("response", name, call.origin())
+        moves = (transfers.copy_call, transfers.arrow_call, payloads.payload_call)
+        for answer in (*moves, self.airflow.call, frame_call, orm_call, database_call):
             if (result := answer(machine, name, call)) is not NotImplemented:
                 return result
         return NotImplemented
@@ -96,13 +105,14 @@ class Library:
         """A call on an object that we know nothing of, going by the names and by what it is given."""
         first = call.get(0, "sql", "query", "statement")
         if name == SQL_MAGIC.strip("_"):
-            return run_query(machine, "spark" if first == "spark" else "pandas", call.get(1), find_dialect(first))
+            sql = call.get(1) if first else expanded(machine, call.get(1))
+            return run_query(machine, "spark" if first == "spark" else "pandas", sql, find_dialect(first))
         if (result := magic_call(machine, owner, name, call)) is not NotImplemented:
             return result
         if name in _LOGS or name in ("display", "displayHTML", "writerow", "writerows"):
             machine.show(call.values())
             return None
-        for answer in (self.taught, learned, session_call, unseen_write, transfers.copy_call):
+        for answer in (self.taught, learned, session_call, unseen_write, transfers.copy_call, bucket_call):
             if (result := answer(machine, name, call)) is not NotImplemented:
                 return result
         if _SPARK.fullmatch(owner.label) and name in ("sql", "table", "createDataFrame"):

@@ -12,14 +12,16 @@ from weakref import WeakKeyDictionary
 from datalineage.engine.dialects import words
 from datalineage.sources.python.evaluator.objects import Scope
 from datalineage.sources.python.evaluator.statements import execute
+from datalineage.sources.python.evaluator.strings import as_text
 from datalineage.sources.python.evaluator.values import (
     Call,
     Model,
     Unknown,
     is_known,
+    text,
 )
 from datalineage.sources.python.files import Files, Source
-from datalineage.sources.python.notebooks import RUN_MAGIC, SQL_MAGIC, START
+from datalineage.sources.python.notebooks import PARAMETERS, RUN_MAGIC, SQL_MAGIC, START
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 _RUNS = re.compile(rf"""{RUN_MAGIC}\((['"])(.*?)\1\)""")
 _ENDINGS = (".py", ".ipynb")
 _PROVIDED = {*dir(builtins), *words("spark sc sqlContext dbutils display displayHTML"), START, RUN_MAGIC, SQL_MAGIC}
+_PROVIDED |= {PARAMETERS}
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}|(?<!\$)\{(\w+)\}|\$([A-Za-z_]\w*)")
 _RUNNING: WeakKeyDictionary[Machine, set[str]] = WeakKeyDictionary()
 
 
@@ -34,6 +38,12 @@ def magic_call(machine: Machine, owner: Model, name: str, call: Call) -> Any:
     source, files, is_run = machine.scope.source, machine.files, name == RUN_MAGIC.strip("_")
     if name == START.strip("_"):
         return source is machine.main.source and _is_a_part(files, source)
+    if name == PARAMETERS.strip("_"):
+        given = machine.argv or []
+        for flag, key, value in zip(given, given[1:], given[2:], strict=False):
+            if flag in ("-p", "-r", "--parameters"):
+                machine.scope.names[key] = value
+        return None
     if not is_run and (owner.label, name) != ("notebook", "run"):
         return NotImplemented
     path = _found(files, source, call.get(0, "path"))
@@ -42,6 +52,16 @@ def magic_call(machine: Machine, owner: Model, name: str, call: Call) -> Any:
     elif path:
         machine.recorder.task.scripts.append((path, []))
     return Unknown("result", call.origin())
+
+
+def expanded(machine: Machine, sql: Any) -> Any:
+    """Jupyter's SQL magics put the notebook's variables in the place of `{{name}}`, `{name}` and `$name`."""
+
+    def value(found: re.Match[str]) -> str:
+        name = found[1] or found[2] or found[3]
+        return as_text(machine, machine.local(name)) if name in machine.locals() else found[0]
+
+    return text(_VARIABLE.sub(value, sql), sql) if isinstance(sql, str) else sql
 
 
 def _include(machine: Machine, source: Source) -> None:

@@ -10,6 +10,8 @@ SQL_MAGIC = "__sql_magic__"
 RUN_MAGIC = f"{SQL_MAGIC}run"
 # A notebook starts by asking whether it is only a part of another.
 START = "__notebook__"
+# It follows the cell that is tagged `parameters`, where papermill sets the values that it is given.
+PARAMETERS = "__notebook__parameters"
 _OPENING = f"if {START}(): return"
 
 _CELL_MAGIC = re.compile(r"\s*%%?(\w+)(.*)")
@@ -22,15 +24,17 @@ _LINE_MAGIC = re.compile(r"(\s*)(?:(\w+)\s*=\s*)?(?:%([a-z_]\w*)|!(?!=))(.*)")
 def notebook_code(text: str) -> tuple[str, list[int]] | None:
     """Its code, and the line of the file that each line of that is on. None if it is not a notebook."""
     try:
-        cells = [cell["source"] for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
+        whole = [cell for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
+        tagged = ["parameters" in ((cell.get("metadata") or {}).get("tags") or ()) for cell in whole]
+        cells = [cell["source"] for cell in whole]
         cells = [[cell] if isinstance(cell, str) else [part + "" for part in cell] for cell in cells]
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None
     starts = [0, *(match.end() for match in re.finditer("\n", text))]
     code: list[str] = []
     lines: list[int] = []
     position = 0
-    for cell in cells:
+    for cell, has_parameters in zip(cells, tagged, strict=True):
         own, places = [], []
         for part in cell:
             found = text.find(json.dumps(part, ensure_ascii=False), position)
@@ -39,6 +43,9 @@ def notebook_code(text: str) -> tuple[str, list[int]] | None:
             places += [bisect_right(starts, position)] * len(part.splitlines())
         code += _cell(own)
         lines += places
+        if has_parameters:
+            code.append(f"{PARAMETERS}()")
+            lines.append(bisect_right(starts, position))
     return "\n".join([_OPENING, *code]), [1, *lines]
 
 

@@ -6,7 +6,9 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine import plan
+from datalineage.sources.python.evaluator.strings import as_text
 from datalineage.sources.python.evaluator.values import (
+    HOLE,
     is_known,
     leaves,
     text,
@@ -22,6 +24,22 @@ if TYPE_CHECKING:
 _PLACEHOLDERS = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|%%|::|%\((\w+)\)s|(?<!\w):([^\W\d]\w*)|(%s|\?)""")
 # psycopg2's `execute_values` puts whole rows there.
 _WHOLE_ROWS = re.compile(r"(?i)\bvalues\s*%s")
+_OWN_COLUMNS = re.compile(rf"""(?is)\s*insert\s+into\s+([^\s(]+)\s*\(\s*["`]?{HOLE.pattern}""")
+_TAKES_NAME = re.compile(r"(?i)\b(?:read_\w+|parquet_scan|delta_scan|identifier)\s*\(\s*$")
+
+
+def with_names(machine: Machine, sql: Any, parameters: Any) -> Any:
+    """`read_parquet(?)` and `identifier(%s)`, with the file or the table that is bound there."""
+    if not isinstance(sql, str) or not isinstance(parameters, list | tuple | dict):
+        return sql
+    result, end, number = "", 0, -1
+    for found in _PLACEHOLDERS.finditer(sql):
+        number += bool(found[3])
+        if found.lastindex and _TAKES_NAME.search(sql[max(0, found.start() - 60) : found.start()]):
+            value = machine.item(parameters, found[1] or found[2] or number)
+            name = as_text(machine, value).replace("'", "''")
+            result, end = f"{result}{sql[end : found.start()]}'{name}'", found.end()
+    return text(result + sql[end:], sql) if end else sql
 
 
 def bound(machine: Machine, sql: Any, parameters: Any) -> list[Any]:
@@ -51,3 +69,23 @@ def flow(machine: Machine, values: list[Any], result: Any, first: int) -> Any:
         if write.target and write.effect in ("insert", "update", "delete") and not write.temporary:
             storage.depend(machine, write.target, write.columns, values)
     return result.where(machine, [values]) if isinstance(result, Table) else result
+
+
+def inserted_by_name(machine: Machine, sql: Any, parameters: Any) -> bool:
+    """`insert into t ({", ".join(df.columns)})` needs each of the frame's columns, and those of its upsert."""
+    listed = _OWN_COLUMNS.match(sql) if isinstance(sql, str) else None
+    table = _source_of(parameters) if listed and listed[2].startswith("column") else None
+    if not listed or not table or re.search(r"(?i)\b(?:select|where|returning)\b|;\s*\w", sql):
+        return False
+    target, rest = text(listed[1], sql), HOLE.sub("?", sql[listed.end() :])
+    storage.save_table(machine, table, target, "name")
+    keys = " ".join(re.findall(r"(?i)conflict\s*\(([^()]*)\)", rest))
+    if names := re.findall(r"\w+", keys) + re.findall(r"(\w+)[\"`]?\s*=", rest):
+        storage.load(machine, target, [text(own, sql) for own in dict.fromkeys(names)], sql)
+    return True
+
+
+def _source_of(rows: Any) -> Table | None:
+    """The frame whose rows these are."""
+    tables = (getattr(own, "table", None) or getattr(own, "owner", None) for own in leaves(rows))
+    return next((own for own in tables if isinstance(own, Table)), None)

@@ -239,6 +239,9 @@ def _clause_holes(text: str, script: plan.Script) -> list[plan.Unread]:
             reason = "a clause of its SQL is put together at run time"
             words = tuple(".".join(name.keys) for name in reads)
             found.append(plan.Unread("dynamic", reason, BY_HAND, write.start, targets, reads, words))
+        elif write.target and write.effect == "insert" and any("${" in own.text for own in write.columns):
+            reason, name = "the columns that it inserts are set at run time", ".".join(write.target.keys)
+            found.append(plan.Unread("dynamic", reason, BY_HAND, write.start, (), (write.target,), (name,)))
     return found
 
 

@@ -17,7 +17,7 @@ _LEFT_OUT = re.compile(
 _LIBRARIES = (
     "airflow|cosmos|pyspark|pandas|polars|duckdb|sqlalchemy|sqlmodel|psycopg2?|asyncpg|pymysql|pyodbc"
     "|snowflake|bigquery|awswrangler|geopandas|pandas_gbq|datalineage|dagster|prefect|dagfactory"
-    "|django\\.db|flask_sqlalchemy"
+    "|django\\.db|flask_sqlalchemy|pyarrow"
 )
 _ABOUT_DATA = re.compile(
     rf"import (?:[\w. ]{{1,40}}, ?){{0,20}}(?:{_LIBRARIES})\b|from (?:{_LIBRARIES})\b"
@@ -28,6 +28,7 @@ _ABOUT_DATA = re.compile(
 # Not enough to make a file that cannot be parsed a gap.
 _MAY_TOUCH_DATA = re.compile(
     r"\.(?:execute|executemany|sql|cursor|to_sql|saveAsTable|DictReader|run_path|run_module)\(|\.py['\"]\s*[],]"
+    r"|(?:json\.load|csv\.reader)\(|\.jsonl['\"]"
 )
 _REACHES_OUT = re.compile(
     rf"(?m)^\s*(?:import|from)\s.*\b(?:{_LIBRARIES}|subprocess|csv|boto3|runpy|importlib)\b|\b(?:system|open)\("

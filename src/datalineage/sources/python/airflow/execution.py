@@ -54,6 +54,9 @@ def run_operator(machine: Machine, step: Step, argument: Arguments) -> Any:
         _unmet(machine, step, argument, rules)
     elif operator.launches:
         parts = operators.launched(operator, argument)
+        if short == "Papermill" and isinstance(values := argument("parameters"), dict):
+            plain = {key: own for key, own in values.items() if isinstance(own, str) and own and " " not in own}
+            parts = [*parts, [word for entry in plain.items() for word in ("-p", *entry)]]
         notebook = argument("notebook_path")
         run_launch(machine, [{"notebook_path": notebook}] if notebook else parts, argument)
     elif operator == Operator(sql=operator.sql):

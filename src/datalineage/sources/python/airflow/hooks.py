@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import words
+from datalineage.sources.python.buckets import address, download, upload
 from datalineage.sources.python.commands import launch
 from datalineage.sources.python.databases import Connection, rules_of, run_query
-from datalineage.sources.python.evaluator.strings import concatenated
+from datalineage.sources.python.evaluator.paths import File
 from datalineage.sources.python.evaluator.values import Call, Model, Unknown, is_known
 from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.rows import Rows
 from datalineage.sources.python.frames.table import Table
+from datalineage.sources.python.payloads import Payload
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -34,8 +36,17 @@ _DUMPS = {
 # For each method, the position and the name of its bucket, its key and its local file.
 _S3_OBJECT = ((2, "bucket_name"), (1, "key"))
 _GCS_OBJECT = ((0, "bucket_name"), (1, "object_name"), (2, "filename"))
-_UPLOADS = {"load_file": (*_S3_OBJECT, (0, "filename")), "upload": _GCS_OBJECT}
-_DOWNLOADS = {"download": _GCS_OBJECT}
+_UPLOADS = {
+    "load_file": (*_S3_OBJECT, (0, "filename")),
+    "load_string": (*_S3_OBJECT, (0, "string_data")),
+    "load_bytes": (*_S3_OBJECT, (0, "bytes_data")),
+    "load_file_obj": (*_S3_OBJECT, (0, "file_obj")),
+    "upload": _GCS_OBJECT,
+}
+_DOWNLOADS = {
+    **dict.fromkeys(("download", "download_as_byte_array"), _GCS_OBJECT),
+    **dict.fromkeys(("read_key", "download_file"), ((1, "bucket_name"), (0, "key"), (None, ""))),
+}
 _STORES = {"S3Hook": "s3", "GCSHook": "gs"}
 _COMMANDS = {"run_command": 0, "exec_ssh_client_command": 1}
 
@@ -60,12 +71,15 @@ class _Mover(Unknown):
         if name in _COMMANDS:
             launch(machine, call.get(_COMMANDS[name], "command"))
         bucket, key, file = (call.get(*own) for own in (_UPLOADS | _DOWNLOADS).get(name, [(None,)] * 3))
-        if self.scheme and key is not None and file is not None:
-            stored = key if bucket is None else concatenated(machine, [f"{self.scheme}://", bucket, "/", key])
-            source, target = (file, stored) if name in _UPLOADS else (stored, file)
-            is_named = all(storage.location(machine, own) for own in (source, target))
-            if is_named and isinstance(rows := storage.read_files(machine, "polars", source), Table):
-                storage.save_file(machine, rows, target)
+        if self.scheme and key is not None:
+            stored = address(machine, self.scheme, bucket, key)
+            if name in _UPLOADS:
+                is_name = name in ("load_file", "upload") and file is not None
+                upload(machine, File(file, False) if is_name else file or call.get(3, "data"), stored)
+            elif file is None:
+                return Payload(name, self, call.origin(), path=stored)
+            else:
+                download(machine, stored, file)
         return super().method(machine, name, call)
 
 

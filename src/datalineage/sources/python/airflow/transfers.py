@@ -42,7 +42,11 @@ def run_transfer(machine: Machine, operator: Operator, argument: Arguments, rule
             _export(machine, rows, out, argument)
         elif into is not None and not operator.file:
             _insert(machine, rows, into, operator, argument)
-    if into is not None and (operator.file or not sources):
+    is_detected = "TRUNCATE" in str(argument("write_disposition")) and not (columns or argument("schema_object"))
+    if into is not None and operator.file and sources and is_detected:  # The table takes the file's columns.
+        for rows in sources:
+            storage.save_table(machine, rows, into, "replace")
+    elif into is not None and (operator.file or not sources):
         fields = columns if isinstance(columns, list | tuple) else ()
         names = [own.get("name") if isinstance(own, dict) else own for own in fields]
         keys = [own for own in leaves([argument("upsert_keys"), argument("max_id_key")]) if own not in names]

@@ -116,10 +116,16 @@ def _csv(reader: Callable[..., Any]) -> Handler:
     return load
 
 
+def _json(machine: Machine, call: Call) -> Any:
+    found, source = _parser(json.loads)(machine, call), call.get(0, "fp")
+    is_data = isinstance(found, Unknown) and (isinstance(source, File) or hasattr(source, "held"))
+    return machine.library.records(machine, source) if is_data else found
+
+
 FUNCTIONS: dict[str, Handler] = {
     **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), _parser(parse_yaml)),
     **dict.fromkeys(("yaml.safe_load_all", "yaml.load_all"), _parser(_documents)),
-    **dict.fromkeys(("json.load", "json.loads"), _parser(json.loads)),
+    **dict.fromkeys(("json.load", "json.loads"), _json),
     **dict.fromkeys(("tomllib.load", "tomllib.loads", "toml.load", "tomli.load"), _parser(tomllib.loads)),
     **dict.fromkeys(("configparser.ConfigParser", "configparser.RawConfigParser"), lambda machine, call: _Ini()),
     "csv.reader": _csv(csv.reader),

@@ -13,6 +13,7 @@ from datalineage.sources.python.evaluator.containers import Open, is_exact, key_
 from datalineage.sources.python.evaluator.functions import Definition, Function, Future, Lazy, Scope
 from datalineage.sources.python.evaluator.objects import Instance, Super
 from datalineage.sources.python.evaluator.operators import operate, truth
+from datalineage.sources.python.evaluator.records import copied_name, is_row, spread_by_name, width_of
 from datalineage.sources.python.evaluator.strings import concatenated
 from datalineage.sources.python.evaluator.values import (
     OUTSIDE,
@@ -23,6 +24,7 @@ from datalineage.sources.python.evaluator.values import (
     Place,
     Unknown,
     assumed,
+    is_known,
     options,
     text,
     unless_secret,
@@ -75,10 +77,8 @@ def evaluate(machine: Machine, scope: Scope, node: ast.expr) -> Any:
             items, exact = _spread(machine, scope, node.elts)
             return machine.loosen(items) if not exact else tuple(items) if isinstance(node, ast.Tuple) else items
         case ast.Dict():
-            result: dict[Any, Any] = {}
-            for name, entry in zip(node.keys, node.values, strict=True):
-                update(machine, result, {key_of(of(name)): of(entry)} if name else of(entry))
-            return result
+            pairs = zip(node.keys, node.values, strict=True)
+            return _dictionary(machine, [{key_of(of(name)): of(entry)} if name else of(entry) for name, entry in pairs])
         case ast.BinOp():
             return operate(machine, type(node.op).__name__, [of(node.left), of(node.right)])
         case ast.UnaryOp():
@@ -111,6 +111,19 @@ def evaluate(machine: Machine, scope: Scope, node: ast.expr) -> Any:
         case ast.Yield() | ast.YieldFrom():
             _yield(machine, scope, of(node.value), isinstance(node, ast.YieldFrom))
     return Unknown("value", type(node).__name__)
+
+
+def _dictionary(machine: Machine, parts: list[Any]) -> Any:
+    added = [own for own in parts[1:] if isinstance(own, dict) and all(map(is_known, own))]
+    if parts and is_row(parts[0]) and len(added) == len(parts) - 1:  # `{**row, "source": "web"}`
+        row = machine.method(parts[0], "copy", Call())
+        for entry in (entry for own in added for entry in own.items()):
+            machine.set_item(row, *entry)
+        return row
+    result: dict[Any, Any] = {}
+    for own in parts:
+        update(machine, result, own)
+    return result
 
 
 def _yield(machine: Machine, scope: Scope, value: Any, is_many: bool) -> None:
@@ -211,23 +224,28 @@ def _unpacked(machine: Machine, targets: list[ast.expr], value: Any) -> list[Any
     return [Unknown("value", value, number) for number in range(count)]
 
 
-def _spread(machine: Machine, scope: Scope, nodes: list[ast.expr]) -> tuple[list[Any], bool]:
+def _spread(machine: Machine, scope: Scope, nodes: list[ast.expr], width: int = 0) -> tuple[list[Any], bool]:
     items, exact = [], True
     for node in nodes:
         value = evaluate(machine, scope, node)
+        if isinstance(node, ast.Starred) and is_row(value) and width and len(nodes) == 1:
+            return value.unpack(machine, width), True
         more, certain = machine.items(value) if isinstance(node, ast.Starred) else ([value], True)
         items += more
         exact = exact and certain
     return sized(items), exact
 
 
-def arguments(machine: Machine, scope: Scope, node: ast.Call) -> Call:
-    args, exact = _spread(machine, scope, node.args)
+def arguments(machine: Machine, scope: Scope, node: ast.Call, width: int = 0) -> Call:
+    args, exact = _spread(machine, scope, node.args, width)
     call = Call(args, {}, not exact)
     for keyword in node.keywords:
         value = evaluate(machine, scope, keyword.value)
         if keyword.arg:
             call.kwargs[keyword.arg] = unless_secret(keyword.arg, value)
+            continue
+        if is_row(value) and call.row is None:
+            call.row, call.spread = value, True
             continue
         given = [(getattr(own, "entries", None) or own, world) for own, world in versions(value)]
         known = [(own, world) for own, world in given if isinstance(own, dict)]
@@ -252,9 +270,14 @@ def _call(machine: Machine, scope: Scope, node: ast.Call) -> Any:
             own = chain[-1] if function.id == "globals" else scope
             return Open({name: value for name, value in own.names.items() if not isinstance(value, Lazy)})
     owner = evaluate(machine, scope, function.value if isinstance(function, ast.Attribute) else function)
-    call = arguments(machine, scope, node)
+    call = arguments(
+        machine, scope, node, width_of(owner) if isinstance(function, ast.Name) and not node.keywords else 0
+    )
     machine.place = scope.source.place(function.end_lineno or node.lineno, node.end_lineno or node.lineno)
-    machine.library.prepare(machine, owner, getattr(function, "attr", ""), call)
+    if (result := machine.library.prepare(machine, owner, getattr(function, "attr", ""), call)) is not NotImplemented:
+        return result
+    if call.row:
+        spread_by_name(machine, owner, getattr(function, "attr", ""), call)
     if isinstance(function, ast.Attribute):
         return machine.method(owner, function.attr, call)
     return machine.call(owner, call)
@@ -266,7 +289,9 @@ def _logical(machine: Machine, scope: Scope, node: ast.BoolOp) -> Any:
         with machine.undecided(maybe) if maybe else nullcontext():
             value = evaluate(machine, scope, child)
         decision = truth(machine, value) if number < len(node.values) else stops_at
-        if decision is not (not stops_at):
+        if decision is None and not stops_at and hasattr(value, "exists"):  # `row and ...` only gives an empty one.
+            maybe.append(Unknown("condition", value))
+        elif decision is not (not stops_at):
             maybe.append(value)
         if decision is stops_at:
             break
@@ -279,6 +304,8 @@ def _logical(machine: Machine, scope: Scope, node: ast.BoolOp) -> Any:
 
 
 def _comprehension(machine: Machine, outer: Scope, node: _Comprehension) -> Any:
+    if (name := copied_name(node)) and is_row(row := look_up(machine, outer, name)):
+        return machine.method(row, "copy", Call())
     first = evaluate(machine, outer, node.generators[0].iter)
     if isinstance(first, OneOf) and not all(isinstance(own, list | tuple | dict) for own in first.options):
         return _comprehended(machine, outer, node, first)

@@ -40,8 +40,21 @@ def _sorted(machine: Machine, call: Call) -> Any:
     items = listed(machine, call)
     if isinstance(items, list):
         return ordered(machine, items, call)
-    machine.escape(call.get(None, "key"), "sorted()")
+    if hasattr(items, "exists"):
+        ordered(machine, machine.items(items)[0], call)
+    else:
+        machine.escape(call.get(None, "key"), "sorted()")
     return items
+
+
+def _extreme(machine: Machine, call: Call) -> Any:
+    """`max(rows, key=...)` is one of them."""
+    if len(call.args) != 1 or call.get(None, "key") is None:
+        return NotImplemented
+    items = machine.items(call.args[0])[0]
+    if not any(hasattr(own, "exists") for own in items):
+        return NotImplemented
+    return machine.either(ordered(machine, items, call))
 
 
 def _set(machine: Machine, call: Call) -> Any:
@@ -181,6 +194,7 @@ FUNCTIONS: dict[str, Handler] = {
     **dict.fromkeys(("queue.Queue", "queue.SimpleQueue"), lambda machine, call: machine.loosen([])),
     "dict.fromkeys": _from_keys,
     "sorted": _sorted,
+    **dict.fromkeys(("min", "max"), _extreme),
     "reversed": lambda machine, call: like(machine, call.get(0), machine.items(call.get(0))[0][::-1]),
     "next": _next,
     "zip": _zip,

@@ -13,7 +13,17 @@ from datalineage.sources.python.evaluator.functions import Lazy as Lazy
 from datalineage.sources.python.evaluator.functions import Module as Module
 from datalineage.sources.python.evaluator.functions import Partial as Partial
 from datalineage.sources.python.evaluator.functions import Scope as Scope
-from datalineage.sources.python.evaluator.values import Call, External, Model, Unknown, describe, is_known, leaves
+from datalineage.sources.python.evaluator.records import fill_from_row
+from datalineage.sources.python.evaluator.values import (
+    Bound,
+    Call,
+    External,
+    Model,
+    Unknown,
+    describe,
+    is_known,
+    leaves,
+)
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
@@ -44,6 +54,11 @@ class Class(Model):
     def is_a(self, *endings: str) -> bool:
         return any(base.label.endswith(endings) for base in self.foreign())
 
+    @property
+    def is_record(self) -> bool:
+        """Whether its fields are all that it is built from."""
+        return bool(self.all_fields()) and all(self.find(own) is NotImplemented for own in ("__init__", "__table__"))
+
     def all_fields(self) -> list[str]:
         return list(dict.fromkeys(name for own in reversed(self.lineage) for name in own.fields))
 
@@ -59,6 +74,8 @@ class Class(Model):
         if found is NotImplemented:
             if name in ("_fields", "__annotations__", "model_fields", "__dataclass_fields__"):
                 return tuple(self.all_fields())
+            if name in ("_make", *_FROM_MAPPING):
+                return Bound(self, name)
             return self.label if name == "__name__" else self.names if name == "__dict__" else Unknown(name, self, name)
         if hasattr(found, "on_class"):
             return found.on_class(machine)
@@ -74,6 +91,8 @@ class Class(Model):
             return list(self.subclasses)
         if name in _FROM_MAPPING:
             return self._validated(machine, call.get(0))
+        if name == "_make" and isinstance(row := call.get(0), Model):
+            return self.build(machine, Call(row.unpack(machine, len(self.all_fields()))))
         return machine.library.class_method(machine, self, name, call)
 
     def members(self, machine: Machine) -> list[Any]:
@@ -100,6 +119,8 @@ class Class(Model):
             instance.entries = machine.library_call(External("builtins.dict"), call)
             return instance
         fields = self.all_fields()
+        if call.row:
+            fill_from_row(machine, call, fields, [own for own in fields if self.find(own) is not NotImplemented])
         for name in (name for name in fields if isinstance(self.find(name), list | dict)):
             instance.attributes[name] = machine.method(self.find(name), "copy", Call())
         for name in fields if self.is_a("BaseSettings") else ():
@@ -125,6 +146,8 @@ class Class(Model):
         return self._validated(machine, given)
 
     def _validated(self, machine: Machine, given: Any) -> Any:
+        if hasattr(given, "by_name") and self.is_record:
+            return self.build(machine, Call(row=given))
         return machine.each(given, lambda own: self.build(machine, Call([], own)) if isinstance(own, dict) else own)
 
     def _look_up(self, machine: Machine, by: str, key: Any) -> Any:

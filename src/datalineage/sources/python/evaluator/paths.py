@@ -80,17 +80,19 @@ class File(Model):
     def __init__(self, path: Any, writing: bool) -> None:
         self.path, self.writing = path, writing
         self.spelled = getattr(path, "spelled", path)
+        # For a CSV writer, the names that it gave the columns. They are `...` if they are the rows' own.
+        self.header: Any = None
 
     def origin(self) -> str:
         return describe(self.path)
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name == "read" and not self.writing:
-            return content(machine, self.path)
+            return self.path if hasattr(self.path, "held") else content(machine, self.path)
         if name == "readlines" and not self.writing:
             return machine.method(content(machine, self.path), "splitlines", Call([True]))
         if name in ("write", "writelines", "writerow", "writerows") and self.writing:
-            machine.library.write_file(machine, self, call.values())
+            machine.library.write_file(machine, self, name, call.values())
         machine.show(call.values())
         return Unknown(name, self, name)
 
@@ -101,15 +103,20 @@ class Buffer(Model):
     label = "buffer"
 
     def __init__(self, held: Any) -> None:
-        self._held = held
+        self._text = held
+        # The frames that were written to it.
+        self.held: list[Any] = []
 
     def origin(self) -> str:
-        return describe(self._held)
+        return describe(self._text)
 
     def method(self, machine: Machine, name: str, call: Call) -> Any:
         if name == "write":
-            self._held = concatenated(machine, [self._held, call.get(0)])
-        return self._held or Unknown("text") if name in ("getvalue", "read") else Unknown(name, self, name)
+            self.held += getattr(call.get(0), "held", ())
+            self._text = concatenated(machine, [self._text, call.get(0)])
+        if self.held and name in ("getvalue", "read"):
+            return machine.library.payload("text", self, held=self.held)
+        return self._text or Unknown("text") if name in ("getvalue", "read") else Unknown(name, self, name)
 
 
 def content(machine: Machine, path: Any) -> Any:
@@ -186,7 +193,14 @@ def _walk(machine: Machine, call: Call) -> Any:
 
 
 def _writer(machine: Machine, call: Call) -> Any:
-    return call.args[0] if isinstance(call.get(0), File) else NotImplemented
+    file = call.get(0)
+    if not isinstance(file, File) and not hasattr(file, "held"):
+        return NotImplemented
+    writer = File(file.path if isinstance(file, File) else file, True)
+    if (names := call.get(1, "fieldnames")) is not None and not isinstance(names, str):
+        machine.show(names)
+        writer.header = ...
+    return writer
 
 
 FUNCTIONS: dict[str, Handler] = {

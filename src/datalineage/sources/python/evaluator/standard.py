@@ -179,6 +179,10 @@ def _exec(machine: Machine, call: Call) -> Any:
     return _hidden(machine, call)
 
 
+def _dump(machine: Machine, call: Call) -> Any:
+    return machine.library.dumped(machine, call)
+
+
 def _hidden(machine: Machine, call: Call) -> Any:
     machine.recorder.hidden_code(machine, call.get(0))
     return Unknown("result", call.origin())
@@ -201,6 +205,9 @@ _FUNCTIONS: dict[str, Handler] = {
     **dict.fromkeys(("textwrap.dedent", "inspect.cleandoc"), _dedent),
     **dict.fromkeys(("contextlib.closing", "contextlib.nullcontext", "textwrap.indent", "sys.exit", "exit"), _first),
     **dict.fromkeys(_FIELDS, _field),
+    **dict.fromkeys(("json.dump", "json.dumps"), _dump),
+    "sqlparse.split": lambda machine, call: [call.get(0, "sql")],
+    "sqlparse.format": _first,
     "str": lambda machine, call: concatenated(machine, call.args[:1]),
     "int": _int,
     "print": _print,

@@ -193,13 +193,13 @@ def _round(machine: Machine, scope: Scope, body: Sequence[ast.stmt]) -> Flow:
 def _rounds(machine: Machine, scope: Scope, node: ast.For | ast.AsyncFor | ast.While) -> Flow:
     def round_(item: Any) -> Flow:
         if isinstance(node, ast.While):
-            machine.show(evaluate(machine, scope, node.test))
+            truth(machine, evaluate(machine, scope, node.test))
         else:
             assign(machine, scope, node.target, item)
         return _round(machine, scope, node.body)
 
     subject = ast.dump(node.test) if isinstance(node, ast.While) else evaluate(machine, scope, node.iter)
-    items, exact = machine.items(subject)
+    items, exact = ([None], False) if isinstance(node, ast.While) else machine.items(subject)
     if exact:
         return next((flow for flow in map(round_, items) if flow != "next"), "next")
     # One round stands for all, so counters and flags may hold anything.

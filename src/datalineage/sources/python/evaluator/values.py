@@ -90,12 +90,14 @@ class Call:
     """`spread` is true if `*` or `**` brought in arguments that are not known.
 
     With `open_keywords` they reach only a function's `**kwargs`, as Airflow's context does.
+    `row` is a query's row that `**` spreads.
     """
 
     args: list[Any] = field(default_factory=list)
     kwargs: dict[str, Any] = field(default_factory=dict)
     spread: bool = False
     open_keywords: bool = False
+    row: Any = None
 
     def get(self, position: int | None, *names: str, default: Any = None) -> Any:
         if position is not None and position < len(self.args):

@@ -169,7 +169,13 @@ class Statement(Model):
             if stored and stored.cls:  # Rows with one key become one object.
                 conditions += [machine.item(stored.table(machine), key) for key in stored.keys]
             chosen += stored.everything(machine, self.only) if stored else [own]
-        return selected(machine, tables, chosen, conditions)
+        if not tables and len(chosen) == 1 and isinstance(chosen[0], Statement):  # `select(subquery)`
+            inner = chosen[0].as_table(machine)
+            return inner.where(machine, conditions) if isinstance(inner, Table) and conditions else inner
+        found = selected(machine, tables, chosen, conditions)
+        if not isinstance(found, Table):
+            machine.show([own for own in leaves([chosen, conditions]) if isinstance(own, Statement)])
+        return found
 
     def run(self, machine: Machine, rows: Any = None) -> Any:
         stored = next(iter(self._tables(machine)), None)

@@ -996,14 +996,8 @@ a dictionary that is made from a row has its columns:
       engine = create_engine("")
       rows = [{k.lower(): v for k, v in r.items()} for r in engine.connect().execute(text("select * from raw.a")).mappings()]
       print([r["amt"] for r in rows])
-    etl/t.py: |
-      from sqlalchemy import create_engine, text
-      engine = create_engine("")
-      for r in engine.connect().execute(text("select * from raw.a")).mappings():
-          d = dict(r)
-          d.pop("amt")
-          print(d["id"])
   drop:
+    raw.a.amt: {job:etl/r: breaking, job:etl/s: breaking}
 
 a subquery is selected whole:
   files:

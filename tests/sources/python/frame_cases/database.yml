@@ -47,7 +47,6 @@ jobs:
         for row in rows:
             print(row[2])
   real: "III.... .... | ....... .... | ..I.... ...."
-  ours: "IIIIIII .... | IIIIIII .... | IIIIIII ...."
 - code: |
     (n,) = conn.execute("select count(*) from raw.orders where qty > ?", (1,)).fetchone()
     print(n)
@@ -64,7 +63,7 @@ jobs:
     for user in map(User._make, conn.execute("select * from raw.users")):
         print(user.name)
   real: "....... BBBB | ....... .... | ....... .I.."
-  ours: "....... ???? | ....... ???? | ....... ????"
+  ours: "....... BBBB | ....... .... | ....... IIII"
 - code: |
     from dataclasses import dataclass
     @dataclass
@@ -75,7 +74,7 @@ jobs:
         note: str
     print([User(*row).name for row in conn.execute("select * from raw.users").fetchall()])
   real: "....... BBBB | ....... .... | ....... .I.."
-  ours: "....... IIII | ....... IIII | ....... IIII"
+  ours: "....... BBBB | ....... .... | ....... IIII"
 - code: |
     from contextlib import closing
     with closing(conn.cursor()) as cur:

@@ -631,7 +631,6 @@ jobs:
 - code: |
     print(["{id}: {status}".format(**row) for row in orders.to_dict("records")])
   real: "B.B.... .... | B.B.... .... | I.I.... ...."
-  ours: "IIIIIII .... | IIIIIII .... | IIIIIII ...."
 - code: |
     rows = []
     for _, r in orders.iterrows():

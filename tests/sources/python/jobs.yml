@@ -1150,3 +1150,147 @@ rows are sent in a request:
   drop:
     raw.a.email: {job:etl/r: breaking, job:etl/all: indirect}
     raw.a.note: {job:etl/all: indirect}
+
+a path writes and reads the text of rows:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      from pathlib import Path
+      import json
+      rows = [dict(r) for r in engine.connect().execute(text("select * from raw.a")).mappings()]
+      Path("out/a.json").write_text(json.dumps(rows))
+    etl/r.py: |
+      import json
+      from pathlib import Path
+      for r in json.loads(Path("out/a.json").read_text()):
+          print(r["amt"])
+    etl/s.py: |
+      import pandas as pd
+      print(pd.read_json("out/a.json").amt.sum())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, job:etl/s: breaking, job:etl/w: indirect, out/a.json: indirect}
+    raw.a.note: {job:etl/w: indirect, out/a.json: indirect}
+
+each line of a file is parsed as JSON:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import pandas as pd
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      pd.read_sql("select * from raw.a", engine).to_json("out/a.jsonl", orient="records", lines=True)
+    etl/r.py: |
+      import json
+      with open("out/a.jsonl") as f:
+          for line in f:
+              print(json.loads(line)["amt"])
+  drop:
+    raw.a.amt: {job:etl/r: breaking, job:etl/w: indirect, out/a.jsonl: indirect}
+    raw.a.note: {job:etl/w: indirect, out/a.jsonl: indirect}
+
+an object is opened as a file:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import pandas as pd
+      from sqlalchemy import create_engine, text
+      engine = create_engine("")
+      import s3fs
+      fs = s3fs.S3FileSystem()
+      with fs.open("s3://lake/a.csv", "w") as f:
+          pd.read_sql("select * from raw.a", engine).to_csv(f, index=False)
+    etl/r.py: |
+      import pandas as pd
+      from smart_open import open
+      with open("s3://lake/a.csv") as f:
+          print(pd.read_csv(f).amt.sum())
+    etl/s.py: |
+      import pandas as pd, fsspec
+      with fsspec.open("s3://lake/a.csv") as f:
+          print(pd.read_csv(f).amt.sum())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, job:etl/s: breaking, job:etl/w: indirect, "s3://lake/a.csv": indirect}
+    raw.a.note: {job:etl/w: indirect, "s3://lake/a.csv": indirect}
+
+a path in an object store names its connection:
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    dags/d.py: |
+      from airflow.sdk import DAG, dag, task
+      from airflow.providers.postgres.hooks.postgres import PostgresHook
+      from airflow.sdk import ObjectStoragePath
+      base = ObjectStoragePath("s3://aws_default@lake/")
+      @dag()
+      def d():
+          @task
+          def t():
+              with (base / "a.parquet").open("wb") as f:
+                  PostgresHook("w").get_pandas_df("select * from raw.a").to_parquet(f)
+          t()
+      d()
+    etl/r.py: |
+      import pandas as pd
+      print(pd.read_parquet("s3://lake/a.parquet").amt.sum())
+  drop:
+    raw.a.amt: {job:etl/r: breaking, dag:d: indirect, "s3://lake/a.parquet": indirect}
+    raw.a.note: {dag:d: indirect, "s3://lake/a.parquet": indirect}
+
+UNLOAD writes a file:
+  dialect: redshift
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import psycopg2
+      conn = psycopg2.connect("")
+      conn.cursor().execute("unload ('select * from raw.a') to 's3://lake/a/' iam_role default format as parquet")
+    jobs/r.py: |
+      from pyspark.sql import SparkSession, functions as F
+      spark = SparkSession.builder.getOrCreate()
+      spark.read.parquet("s3://lake/a/").select("amt").show()
+  drop:
+    raw.a.amt: {job:jobs/r: breaking, job:etl/w: indirect, "s3://lake/a": indirect}
+    raw.a.note: {job:etl/w: indirect, "s3://lake/a": indirect}
+
+EXPORT DATA writes a file:
+  dialect: bigquery
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      from google.cloud import bigquery
+      bigquery.Client().query("export data options(uri='gs://lake/a/*.parquet', format='PARQUET') as select * from raw.a").result()
+    jobs/r.py: |
+      from pyspark.sql import SparkSession, functions as F
+      spark = SparkSession.builder.getOrCreate()
+      spark.read.parquet("gs://lake/a/").select("amt").show()
+  drop:
+    raw.a.amt: {job:jobs/r: breaking, "gs://lake/a": indirect, job:etl/w: indirect}
+    raw.a.note: {"gs://lake/a": indirect, job:etl/w: indirect}
+
+COPY INTO a location writes a file:
+  dialect: snowflake
+  files:
+    schema.sql: create table raw.a (id int, amt int, note int);
+    etl/w.py: |
+      import snowflake.connector
+      snowflake.connector.connect().cursor().execute("copy into 's3://lake/a/' from (select * from raw.a) file_format=(type=parquet) header=true")
+    jobs/r.py: |
+      from pyspark.sql import SparkSession, functions as F
+      spark = SparkSession.builder.getOrCreate()
+      spark.read.parquet("s3://lake/a/").select("amt").show()
+  drop:
+    raw.a.amt: {job:jobs/r: breaking, job:etl/w: indirect, "s3://lake/a": indirect}
+    raw.a.note: {job:etl/w: indirect, "s3://lake/a": indirect}
+
+a table that COPY fills sits below the file:
+  files:
+    w.py: |
+      import pandas as pd
+      pd.read_sql("select id, status from raw.orders", c).to_csv("s3://lake/p.csv", index=False)
+    l.py: |
+      import psycopg2
+      psycopg2.connect().cursor().execute("copy raw.people from 's3://lake/p.csv'")
+  drop:
+    status: {job:w: breaking, "s3://lake/p.csv": indirect, job:l: indirect, raw.people: indirect}
+    note: {}

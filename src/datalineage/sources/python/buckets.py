@@ -79,6 +79,8 @@ def bucket_call(machine: Machine, name: str, call: Call) -> Any:
     """The client itself is not followed, so these go by their names and arguments."""
     if name in ("bucket", "get_bucket", "Bucket") and len(call.values()) == 1 and _is_name(call.values()[0]):
         return _Bucket("s3" if name == "Bucket" else "gs", call.values()[0])
+    if name == "open" and isinstance(path := call.get(0), str) and path.startswith(("s3://", "gs://")):
+        return opened(machine, call)
     if name not in ("Object", "get_object", "put_object", "upload_fileobj", "download_fileobj"):
         return NotImplemented
     first = int(name == "upload_fileobj")

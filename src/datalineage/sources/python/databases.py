@@ -70,6 +70,7 @@ _LEADS_ON = words(
     "execution_options connection transaction getconn"
 )
 _COPY_IN = re.compile(r"(?is)\s*copy\s+([^\s(]+)\s*(?:\(([^()]*)\))?\s*from\s+stdin")
+_COPY_FROM = re.compile(r"(?i)\bcopy\s+(?:into\s+)?([^\s(']+)\s*(?:\(([^()]*)\))?\s*from\s+'([^']+)'([^;]*)")
 _SQL_ARGUMENTS = ("sql", "query", "statement", "operation", "hql", "command")
 _PARAMETERS = ("parameters", "params", "vars", "args")
 
@@ -98,7 +99,19 @@ def run_query(machine: Machine, library: str, sql: Any, rules: Rules | None, par
     machine.recorder.steer(parameters)
     views = _frames_in_sight(machine) if rules and rules.name == "duckdb" else None
     found = storage.tables(machine, library, machine.library.sql.run(machine, sql, rules, views))
+    _link_copies(machine, sql)
     return flow(machine, values, found, before)
+
+
+def _link_copies(machine: Machine, sql: Any) -> None:
+    """A table that `COPY` fills from a file sits below that file."""
+    for own in (own for own in leaves(sql) if isinstance(own, str)):
+        for found in _COPY_FROM.finditer(own):
+            rows = payloads.table_in(machine, "polars", File(text(found[3], own), False))
+            by_position = not found[2] and not re.search(r"(?i)json|avro|match_by|fillrecord|mismatch", found[4])
+            names = [text(name, own) for name in re.findall(r"\w+", found[2])] if is_known(found[2]) else None
+            if rows:
+                storage.load(machine, text(found[1], own), names, rows=rows, by_position=by_position)
 
 
 def _frames_in_sight(machine: Machine) -> dict[str, Frame]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from datalineage.engine.dialects import words
@@ -57,6 +58,11 @@ class Records(Unknown):
     @property
     def table(self) -> Table | None:
         return table_in(self._machine, "relation", self._source)
+
+    def item(self, machine: Machine, key: Any) -> Any:
+        path = path_of(self._source)
+        is_line = re.search(r"\.(?:jsonl|ndjson)\b", str(getattr(path, "spelled", path)))
+        return Row(table).item(machine, key) if is_line and (table := self.table) else super().item(machine, key)
 
     def element(self, machine: Machine) -> Any:
         return Rows(table).element(machine) if (table := self.table) else super().element(machine)

@@ -43,12 +43,14 @@ _PARAMETERS = re.compile(
     re.I,
 )
 _FILES = re.compile(
-    r"\b(?:read_(?:parquet|csv|json|ndjson)(?:_auto)?|parquet_scan|delta_scan)\s*\(\s*'([^']+)'(?:[^()]|\([^()]*\))*\)"
+    r"\b(?:read_(?:parquet|csv|json|ndjson)(?:_auto)?|parquet_scan|delta_scan)\s*\((?=\s*(?:'|\[\s*'[^']+'\s*\]))"
+    r"[\s\[]*'([^']+)'(?:[^()]|\([^()]*\))*\)"
     r"|(?:(?<=\bfrom\s)|(?<=\bjoin\s))\s*(?:'([^'\s]+\.\w+)'|(?:parquet|delta|csv|json|orc)\.`([^`]+)`)",
     re.I,
 )
 _GIVE_VALUE = "Give its value under [placeholders] in datalineage.toml."
-_COPY_OUT = re.compile(r"(?is)\s*copy\b.*\bto\s+'([^']+)'")
+_COPY_OUT = re.compile(r"(?is)\s*(?:copy\b.*\bto\s+|copy\s+into\s+|export\s+data\b.*?\buri\s*=\s*)'([^']+)'")
+_UNLOAD = re.compile(r"(?is)(?:\s|--[^\n]*\n)*+unload\s*\([^;]*?\)\s*to\s+'([^']+)'")
 _UNPLANNED = re.compile(r"(?is)(?:^|;)\s*((?:truncate|call|exec|execute|declare|set|if)\b[^;]*)")
 
 
@@ -119,13 +121,15 @@ class Sql:
                 result = _unread(machine, statement, sheet.close(), rules, views)
             elif not isinstance(statement, plan.Write):
                 recorder.add(recorder.sheet, rules, shifted(statement, offset))
-            elif statement.effect == "result" and not _COPY_OUT.match(text, statement.start):
+            elif statement.effect == "result" and not (
+                _COPY_OUT.match(text, statement.start) or _unload(text, statement)
+            ):
                 write = _embedded(machine, shifted(statement, offset), views, files)
                 result = recorder.frame(machine, write.query, write.reads, rules)
                 result.doubted, result.start = write.unaccounted, write.start
             else:
                 write = _embedded(machine, shifted(statement, offset), views, files)
-                copied = _COPY_OUT.match(text, statement.start, statement.end)
+                copied = _COPY_OUT.match(text, statement.start, statement.end) or _unload(text, statement)
                 if copied and (target := file_name(copied[1], write.start, write.start)):
                     write = replace(write, effect="define", target=target, kind="file", alternative=True)
                 if write.target and write.temporary:
@@ -143,6 +147,11 @@ class Sql:
                 if not any(isinstance(node, plan.Scan | plan.CteRef) for node in nodes_in(item)):
                     return shifted(item, machine.recorder.span(machine, text, source)[0])
         return None
+
+
+def _unload(text: str, statement: plan.Write) -> re.Match[str] | None:
+    """Its plan starts at the query, inside the brackets."""
+    return _UNLOAD.match(text, text.rfind(";", 0, statement.start) + 1)
 
 
 def _parameter(found: re.Match[str]) -> str:

@@ -28,7 +28,7 @@ _ABOUT_DATA = re.compile(
 # Not enough to make a file that cannot be parsed a gap.
 _MAY_TOUCH_DATA = re.compile(
     r"\.(?:execute|executemany|sql|cursor|to_sql|saveAsTable|DictReader|run_path|run_module)\(|\.py['\"]\s*[],]"
-    r"|(?:json\.load|csv\.reader)\(|\.jsonl['\"]"
+    r"|(?:json\.load|csv\.reader)\(|json\.loads\(.{0,200}\.read|\.jsonl['\"]"
 )
 _REACHES_OUT = re.compile(
     rf"(?m)^\s*(?:import|from)\s.*\b(?:{_LIBRARIES}|subprocess|csv|boto3|runpy|importlib)\b|\b(?:system|open)\("

@@ -99,7 +99,12 @@ def prepare(machine: Machine, owner: Any, method: str, call: Call) -> Any:
     """Sees each call first, for the readers and writers of frames that are given something other than a path."""
     name = method or getattr(owner, "label", "")
     is_reader = isinstance(owner, External) and owner.name.startswith(("pandas", "polars", "pyarrow"))
-    if is_reader and name.startswith("read_") and call.args and payloads.holder(call.args[0]):
+    if (
+        is_reader
+        and name.removeprefix("read_") in _FORMATS | {"table", "pickle"}
+        and call.args
+        and payloads.holder(call.args[0])
+    ):
         library = "pandas" if getattr(owner, "name", "").startswith("pandas") else "polars"
         if (path := payloads.path_of(call.args[0])) is not None:
             call.args[0] = path

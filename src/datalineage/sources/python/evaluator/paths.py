@@ -67,6 +67,8 @@ class Path(Model):
         if name in ("glob", "rglob", "iterdir"):
             found = _listing(machine, f"{self.spelled}/{'**/' * (name == 'rglob')}{call.get(0, default='*')}")
             return like(machine, found, [Path(own) for own in found])
+        if name in ("write_text", "write_bytes"):
+            machine.library.write_file(machine, File(self, True), name, call.args[:1])
         machine.show(call.values())
         return Unknown(name, self, name)
 
@@ -126,7 +128,7 @@ def content(machine: Machine, path: Any) -> Any:
         found = machine.files.locate(spelled, *(near if machine.folder == machine.main.source.folder else near[::-1]))
         documents = filter(None, map(machine.files.document, _alike(machine, spelled, found)))
         texts = [text(one.text, Place(one, 1, one.text.count("\n") + 1)) for one in documents]
-        return machine.either(texts) if texts else Unknown("file", own)
+        return machine.either(texts) if texts else machine.library.payload("file", own, path=own)
 
     return machine.each(path, read)
 
@@ -162,6 +164,12 @@ def _join(machine: Machine, call: Call) -> Any:
 
 def _path(machine: Machine, call: Call) -> Any:
     return machine.each(_join(machine, call) if call.args else ".", Path)
+
+
+def _object_path(machine: Machine, call: Call) -> Any:
+    """`s3://connection@bucket/` names its connection too."""
+    spelled = as_text(machine, call.get(0))
+    return _path(machine, Call([text(re.sub(r"://[^/]*@", "://", spelled).rstrip("/"), spelled), *call.args[1:]]))
 
 
 def _on_text(change: Callable[[str], Any]) -> Handler:
@@ -210,6 +218,8 @@ FUNCTIONS: dict[str, Handler] = {
         (f"os.path.{n}" for n in ("abspath", "realpath", "normpath", "expanduser")), _on_text(lambda own: own)
     ),
     **dict.fromkeys(("open", "io.open", "codecs.open", "gzip.open"), opened),
+    **dict.fromkeys(("smart_open.open", "fsspec.open"), opened),
+    **dict.fromkeys(("airflow.sdk.ObjectStoragePath", "airflow.io.path.ObjectStoragePath"), _object_path),
     **dict.fromkeys(("csv.writer", "csv.DictWriter"), _writer),
     **dict.fromkeys(
         ("glob.glob", "glob.iglob"), lambda machine, call: _listing(machine, as_text(machine, call.get(0)))

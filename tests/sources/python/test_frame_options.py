@@ -49,3 +49,13 @@ def test_a_column_that_an_option_names_breaks_the_job(project, code, letters):
     project.edit({"schema.sql": f"create table raw.orders ({' int, '.join(COLUMNS)} int)", "job.py": head + code})
     got = [verdicts(project.impact(f"raw.orders.{own}")).get("job:job", "safe") for own in COLUMNS]
     assert got == [{"B": "breaking", "I": "indirect", "?": "unknown", ".": "safe"}[own] for own in letters]
+
+
+def test_counts_may_be_renamed_as_before_pandas_2(project):
+    job = (
+        "import pandas as pd\ncounts = pd.read_sql('select * from raw.orders', url).status.value_counts()\n"
+        "print(counts.reset_index().rename(columns={'index': 'label', 'status': 'n'})[['label', 'n']])"
+    )
+    project.edit({"schema.sql": "create table raw.orders (status text, note text)", "job.py": job})
+    got = [verdicts(project.impact(f"raw.orders.{own}")).get("job:job", "safe") for own in ("status", "note")]
+    assert got == ["breaking", "safe"]

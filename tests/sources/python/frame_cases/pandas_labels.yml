@@ -69,3 +69,27 @@ jobs:
             t[name] = t[name].fillna(0)
     out = t[["k", "a"]]
   real: "BB.. ...."
+- code: |
+    out = t.groupby(pd.to_datetime(t["k"], unit="D").dt.date)["b"].sum().reset_index()[["k", "b"]]
+  real: "B.B. ...."
+- code: |
+    out = t.set_index("k")["b"].cumsum().reset_index(name="z")[["k", "z"]]
+  real: "B.B. ...."
+- code: |
+    out = t["b"].groupby(t["s"]).sum().reset_index()[["s", "b"]]
+  real: "..BB ...."
+- code: |
+    out = t.groupby(["k", "s"]).size().unstack(fill_value=0).reset_index()[["k", "x"]]
+  real: "B..B ...."
+- code: |
+    out = pd.crosstab(t.k, t.s).reset_index()[["k", "x"]]
+  real: "B..B ...."
+- code: |
+    print(t.groupby("s").pipe(lambda g: g.b.max() - g.b.min()))
+  real: "..BB ...."
+- code: |
+    print(t.agg(low=("a", "min"), total=("b", "sum")))
+  real: ".BB. ...."
+- code: |
+    print(t.to_string(columns=["k", "b"]))
+  real: "B.B. ...."

@@ -18,3 +18,6 @@ jobs:
 - code: |
     out = t.select(pl.date_ranges(pl.date(2024, 1, "k"), pl.date(2024, 1, "b"), "1d").list.len())
   real: "B.B. ...."
+- code: |
+    out = t.select(pl.col("s").str.split_exact("_", 1).struct.field("field_0")).select("field_0")
+  real: "...B ...."

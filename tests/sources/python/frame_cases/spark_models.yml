@@ -29,3 +29,15 @@ jobs:
     out = t.groupBy("s").agg(F.count("*")).orderBy("count(1)")
   real: "...B ...."
   in_ci: false
+- code: |
+    out = t.groupBy("s").agg(F.mean("a"), F.countDistinct("b")).select("avg(a)", "count(DISTINCT b)")
+  real: ".BBB ...."
+  in_ci: false
+- code: |
+    out = t.select(F.json_tuple("s", "p", "q")).select("c0", "c1")
+  real: "...B ...."
+  in_ci: false
+- code: |
+    out = t.select("b").summary("mean", "max").where("summary = 'mean'")
+  real: "..B. ...."
+  in_ci: false

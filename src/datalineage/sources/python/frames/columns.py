@@ -48,8 +48,11 @@ _WINDOWS = re.compile(
 # Their result shows the index of a Series.
 _BY_INDEX = words("item to_dict items keys idxmax idxmin get reindex sort_index to_json plot resample unstack")
 _NAMESPACES = words("str dt cat list arr struct name values loc iloc at iat array bin")
-# They keep the labels of `value_counts`.
-_KEEP_LABELS = words("head tail sort_values sort_index nlargest nsmallest round mul div astype rename_axis")
+# They keep the labels of `value_counts` and `groupby`.
+_KEEP_LABELS = AGGREGATES - {"value_counts"} | words(
+    "head tail sort_values sort_index nlargest nsmallest round mul div astype rename_axis"
+)
+_DATE_PARTS = words("date time year quarter month week day hour minute weekday dayofweek day_of_week dayofyear days")
 _SAVES = words("to_csv to_sql to_json to_excel to_parquet")
 
 
@@ -57,7 +60,7 @@ class Column(Model):
     """`owner` is the kind of table that it came from. One that is never `used` is taken to be a result.
 
     If it is made for `each` of a frame's columns, its name may be a template. A generator may have `more_names`.
-    After pandas' `value_counts`, `counted` has the names of its labels and of its values.
+    After pandas' `value_counts` or `groupby`, `counted` has the names of its labels and of its values.
     """
 
     each: ColumnName | None = None
@@ -83,6 +86,8 @@ class Column(Model):
         if name == "dtype" and self.each and self.owner:  # Types are not followed.
             self.used = True
             return Unknown("type")
+        if name in _DATE_PARTS and type(self) is Column and self.owner and self.owner.library == "pandas":
+            return applied(machine, "item", [self, name])
         return self if name in _NAMESPACES else self.item(machine, name)
 
     def item(self, machine: Machine, key: Any) -> Any:
@@ -109,6 +114,8 @@ class Column(Model):
             table = self.owner.of_series(machine, self)
             if name == "to_frame" and is_known(first) and self.name:
                 return table.rename(machine, {self.name: first}, strict=False)
+            if name == "reset_index" and is_known(label := call.get(None, "name")) and self.name:
+                table = table.rename(machine, {self.name: label}, strict=False)
             return table if name == "to_frame" else table.method(machine, name, call)
         if name == "exclude" and isinstance(self.expr, plan.Star):
             excluded = tuple(ref(machine, own) for own in leaves(call.args) if is_known(own))
@@ -130,6 +137,9 @@ class Column(Model):
         if method == "value_counts" and self.owner and self.owner.library == "pandas" and self.name.isidentifier():
             names = (self.name, "proportion" if call.get(0, "normalize") is True else "count")
             return names if names[0] != names[1] else None
+        key = call.get(0, "by")
+        if method == "groupby" and self.owner and isinstance(key, Column) and key.name != self.name:
+            return (key.name, self.name) if key.name.isidentifier() and self.name.isidentifier() else None
         if method == "rename_axis" and self.counted and is_known(call.get(0)):
             return call.args[0], self.counted[1]
         return self.counted if method in _KEEP_LABELS else None

@@ -33,7 +33,7 @@ from datalineage.sources.python.frames.pandas_index import (
     resolved,
     set_index,
 )
-from datalineage.sources.python.frames.pandas_joins import concat, filled_from, join, merge
+from datalineage.sources.python.frames.pandas_joins import concat, filled_from, join, merge, spreads
 from datalineage.sources.python.frames.pandas_text import evaluated, from_text
 from datalineage.sources.python.frames.plots import Plot, drawn_by
 from datalineage.sources.python.frames.rows import Row, Rows
@@ -68,6 +68,10 @@ def _rename(machine: Machine, table: Table, call: Call) -> Any:
     if names is None:
         only = table.only if isinstance(table, PandasTable) else None
         return table.rename(machine, {only: call.args[0]}, False) if only and is_known(call.get(0)) else table
+    label, *rest = table.listed_as or ("",)
+    if isinstance(names, dict) and {"index", label} <= names.keys() and label != "index" and rest == ["count"]:
+        # Before pandas 2, `value_counts().reset_index()` had these names.
+        table = table.relabel(machine, ["index", label])
     return reshape.renamed(machine, table, names, strict=call.get(None, "errors") == "raise")
 
 
@@ -93,6 +97,8 @@ def _filter(machine: Machine, table: PandasTable, call: Call) -> Any:
 
 def _aggregate(machine: Machine, table: Table, call: Call) -> Any:
     spec = call.get(0, "func")
+    if spec is None and not call.spread and all(isinstance(own, tuple) and own for own in call.kwargs.values()):
+        spec = {own[0]: own for own in call.kwargs.values()} or None
     chosen = table.project(machine, columns(machine, list(spec))) if isinstance(spec, dict) else table
     return chosen.blended(machine, "agg", call.values(), "aggregate")
 
@@ -304,7 +310,7 @@ _METHODS = (
             "to_numpy tolist to_list equals": rows.whole,
             "to_csv to_parquet to_json to_excel to_feather to_pickle to_orc": _to_file,
             "to_sql to_gbq": _to_sql,
-            "to_string to_html to_markdown": rows.shown,
+            "to_string to_html to_markdown": lambda m, t, c: rows.shown(m, _written(m, t, c), c),
             "plot": lambda m, t, c: Plot(t).call(m, c),
             "hist boxplot": drawn_by,
             "info": rows.described,
@@ -348,6 +354,17 @@ class PandasTable(Table, library="pandas"):
         if self.only and name not in self.methods:
             return self.series(machine, self.only).method(machine, name, call)
         return super().method(machine, name, call)
+
+    def of_series(self, machine: Machine, series: Column) -> Self:
+        if spreads(series):
+            table = self.select(machine, [self.star(machine, of=self.expr(machine, series.with_index(machine)))])
+            table.index = ()
+        else:
+            table = self.project(
+                machine, [*columns(machine, [own for own in self.index if own != series.name]), series]
+            )
+        table.only = None
+        return table
 
     def derive(self, machine: Machine, query: plan.Query) -> Self:
         table = super().derive(machine, query)

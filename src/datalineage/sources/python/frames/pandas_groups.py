@@ -73,6 +73,8 @@ class Grouped(Model):
             result = reshape.pivoted(machine, table, self.keys, self.keys, self.chosen, call.origin())
             result.index = tuple(own.name for own in keys if own.name)
             return result
+        if name == "pipe":
+            return machine.call(first, Call([self, *call.args[1:]], call.kwargs))
         if name == "get_group":
             group = table.where(machine, [keys, call.args])
             return group if self.chosen is None else group.item(machine, self.chosen)

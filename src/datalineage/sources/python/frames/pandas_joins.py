@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from datalineage.engine import plan
+from datalineage.engine.dialects import words
 from datalineage.sources.python.evaluator.values import (
     Call,
     Unknown,
@@ -13,9 +15,18 @@ from datalineage.sources.python.evaluator.values import (
 from datalineage.sources.python.frames import storage
 from datalineage.sources.python.frames.columns import Column
 from datalineage.sources.python.frames.table import Table, join_kind
+from datalineage.sources.python.sheet import nodes_in
 
 if TYPE_CHECKING:
     from datalineage.sources.python.evaluator.machine import Machine
+
+
+_SPREADING = words("unstack() crosstab() get_dummies() agg() describe()")
+
+
+def spreads(series: Column) -> bool:
+    """Whether it may really be a frame, whose columns are named by the data."""
+    return any(isinstance(own, plan.Call) and own.op in _SPREADING for own in nodes_in(series.expr))
 
 
 def merge(machine: Machine, table: Table, call: Call) -> Any:

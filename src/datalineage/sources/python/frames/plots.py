@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # The keywords that name columns. Only plotly's `color` is one of them.
 _KEYWORDS = {
     "pandas": words("x y column by"),
-    "seaborn": words("x y hue row col size style weights units vars x_vars y_vars"),
+    "seaborn": words("x y hue row col size style weights units vars x_vars y_vars x_partial y_partial"),
     "matplotlib": words("x y height"),
     "plotly": words(
         "x y z r theta a b c color size symbol text values names parents ids path base lat lon locations dimensions "

@@ -41,6 +41,8 @@ class PolarsColumn(Column):
             return self.named(machine, text(first + old if name == "prefix" else old + first, first))
         if name == "keep" or (name in ("to_lowercase", "to_uppercase") and self._in_names):
             return self
+        if name == "field" and len(call.args) == 1 and is_known(call.args[0]) and call.args[0].isidentifier():
+            return super().method(machine, name, call).named(machine, call.args[0])
         args, kwargs = call.args, dict(call.kwargs)
         if name in _TAKE_COLUMNS or (name.endswith("_by") and name != "offset_by"):
             is_list = name == "is_in" and not isinstance(call.get(0), str)

@@ -39,6 +39,10 @@ def _statistic(machine: Machine, table: Table, call: Call) -> Any:
     return Row(table.project(machine, values)).item(machine, slice(None))
 
 
+def _summary(machine: Machine, table: Table, call: Call) -> Any:
+    return table.blended(machine, "summary", []).assign(machine, [("summary", call.args)])
+
+
 def _crosstab(machine: Machine, table: Table, call: Call) -> Any:
     cells = applied(machine, "first", columns(machine, call.values(), dotted=True))
     return table.select(
@@ -206,9 +210,8 @@ _METHODS = rows.SHARED | rows.spelled_out(
         "take tail head first": _head,
         "count isEmpty": rows.counted,
         "show display": rows.shown,
-        "describe summary": lambda m, t, c: (t.project(m, columns(m, c.args)) if c.args else t).blended(
-            m, "summary", []
-        ),
+        "describe": lambda m, t, c: _summary(m, t.project(m, columns(m, c.args)) if c.args else t, c),
+        "summary": _summary,
         "printSchema": rows.described,
         "explain inputFiles": rows.ignored,
         "rename": _rename,

@@ -49,6 +49,15 @@ _LITERAL_AFTER_FIRST = words(
     "array_join array_position element_at array_prepend array_remove array_append json_tuple variant_get "
     "try_variant_get to_json from_xml to_xml to_csv from_csv map_contains_key"
 )
+_RESULT_NAMES = {
+    "explode": "col",
+    "explode_outer": "col",
+    "window": "window",
+    "session_window": "session_window",
+    "mean": "avg({})",
+    "countDistinct": "count(DISTINCT {})",
+    "count_distinct": "count(DISTINCT {})",
+}
 _SEVERAL_NAMES = re.compile(r"(?is)(.*)\bas\s*\(([\w\s,`]*\w[\s`]*)\)\s*")
 
 
@@ -100,7 +109,10 @@ def function(machine: Machine, name: str, call: Call) -> Any:
         return result
     if name == "count" and isinstance(first, str) and first == "*":
         result.name = "1"
-    result.name = {"explode": "col", "explode_outer": "col", "window": "window"}.get(name, f"{name}({result.name})")
+    if name == "json_tuple":
+        result.name, result.more_names = "c0", tuple(f"c{number}" for number in range(1, len(values) - 1))
+        return result
+    result.name = _RESULT_NAMES.get(name, f"{name}({{}})").replace("{}", result.name)
     return result
 
 

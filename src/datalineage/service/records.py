@@ -26,7 +26,7 @@ def load_record(tree: WorkTree, snapshots: Sequence[Snapshot]) -> "Record | None
         return None
     from msgspec.structs import replace
 
-    from datalineage.graph.observed.record import Record
+    from datalineage.graph.observed.record import Record, with_unseen_end
     from datalineage.models.observed import Task
     from datalineage.store.database import Store
     from datalineage.store.merge import merged
@@ -34,7 +34,8 @@ def load_record(tree: WorkTree, snapshots: Sequence[Snapshot]) -> "Record | None
     if _is_planted(tree, place):
         return Record((), (), snapshots, [f"The store in {FOLDER} is committed to git, and is not used."])
     with Store(place) as store:
-        jobs, tables, origins = [job for _, job in store.jobs()], store.tables(), store.origins()
+        jobs = [with_unseen_end(job) if origin == "spark" else job for origin, job in store.jobs()]
+        tables, origins = store.tables(), store.origins()
     users = {job.name: job for job in jobs if job.kind == "queries"}
     for name, user in users.items():  # One user's queries on two warehouses are no versions of each other.
         tasks = chain.from_iterable(job.tasks for job in jobs if (job.kind, job.name) == (user.kind, name))

@@ -281,3 +281,11 @@ def test_an_edit_to_an_imported_constant_opens_the_gap_again(orders):
     assert orders.drop("raw.orders.note")["dag:daily"] == "safe"
     orders.write("dags/names.py", "KEY = 'other'")
     assert orders.drop("raw.orders.note")["dag:daily"] == "unknown"
+
+
+def test_an_application_that_never_finished_may_touch_anything(orders):
+    seen = flow("mart.scores", id="raw.orders.id")
+    record(orders, app("score", seen, whole=False), origin="spark")
+    assert orders.drop("raw.orders.note")["job:score"] == "unknown"
+    record(orders, app("score", seen), origin="spark")
+    assert orders.drop("raw.orders.note")["job:score"] == "safe"

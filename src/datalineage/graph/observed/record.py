@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from datalineage.engine.plan import TableName
 from datalineage.graph.names import Keys
 from datalineage.graph.observed.matching import digest_of
 from datalineage.models import Gap
-from datalineage.models.observed import Job, Table
+from datalineage.models.observed import Blind, Job, Table
 from datalineage.sources.snapshot import Snapshot
 
 
@@ -35,3 +37,11 @@ class Record:
         if by_source:
             self.settled.add(fact)
         return fact in self.settled
+
+
+def with_unseen_end(job: Job) -> Job:
+    """An event log shows only the queries that its application got to."""
+    reason = "none of its imported runs went through to the end, so the rest of its work is not known"
+    rest = Blind(reason=reason, remedy="Import a run that succeeded.", anything=True)
+    tasks = (task if task.whole else replace(task, statements=(*task.statements, rest)) for task in job.tasks)
+    return replace(job, tasks=tuple(tasks))

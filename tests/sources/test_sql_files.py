@@ -209,3 +209,9 @@ def test_spark_scripts_that_borrow_go_are_not_taken_for_tsql(project):
     project.sql("create or replace view m.v as select b from raw.t\nGO\n")
     assert project.client.scan().gaps == []
     assert project.drop("raw.t.a") == {"m.t": "breaking", "m.v": "safe"}
+
+
+def test_a_wildcard_in_an_unknown_dataset_is_not_every_table(project):
+    project.dialect = "bigquery"
+    project.sql("create table raw.t (a int64)", "create table mart.all as select a from `${dataset}.*`")
+    assert project.drop("raw.t.a")["mart.all"] == "unknown"

@@ -213,7 +213,8 @@ class _Stitcher:
             return self._unknown(draft, [])
         if is_pattern(name.keys[-1]):
             exact, shards = self.tables.same(name.keys), self.tables.like(name.keys)
-            wildcard = name.keys[-1].endswith("*") and shards and not draft.steps
+            is_vague = name.keys[-1] == "*" and all(map(is_pattern, name.keys[-2:]))  # No shards of one table.
+            wildcard = name.keys[-1].endswith("*") and shards and not draft.steps and not is_vague
             return self._wildcard(draft, shards) if wildcard else exact or self._unknown(draft, shards)
 
         # A table is not created from itself, nor filled from itself under another spelling.

@@ -95,7 +95,11 @@ def _break(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> 
     uses: dict[tuple[Step, Span], list[Use]] = {}
     for use in graph.uses(node, judgement.before):
         uses.setdefault((use.step, use.flow.span), []).append(use)
-    told = [_error(graph, judgement, uses.get((step, p.span), []), step, p) for step, p in finding.errors]
+    joined = {step: _using_spans(step) for step in {step for step, _ in finding.errors}}
+    told = [
+        _error(graph, judgement, uses.get((step, p.span), []), step, p, p.span in joined[step])
+        for step, p in finding.errors
+    ]
     # A missing column also upsets counts and types further on. It is the cause, so it comes first.
     order = [label for label, _ in _ROLES.values()] + list(_KINDS.values())
     told.sort(key=lambda own: (is_recorded(own[2].path), order.index(own[0]) if own[0] in order else 0, own[2]))
@@ -108,7 +112,7 @@ def _break(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> 
 
 
 def _error(
-    graph: Graph, judgement: Judgement, uses: list[Use], step: Step, problem: Problem
+    graph: Graph, judgement: Judgement, uses: list[Use], step: Step, problem: Problem, is_using: bool
 ) -> tuple[str, str, Location]:
     place = step.code.document.locate(*problem.span)
     here = [use for use in uses if use.column != ROWS]
@@ -119,7 +123,7 @@ def _error(
         column = f"{use.source.name}.{graph.column_name(use.source, use.column)}"
         if folded(problem.name) != folded(use.column):
             column += f".{folded(problem.name)}"
-        label, verb = _ROLES[Role.JOIN if _is_using(step, problem.span) else use.role]
+        label, verb = _ROLES[Role.JOIN if is_using else use.role]
         if step.code.asset and step.code.effect in ("check", "delete"):
             return "configuration", f"its configuration names {column}, which is no longer there", place
         return label, f"it {verb} {column}, which is no longer there", place
@@ -128,10 +132,10 @@ def _error(
     return _KINDS[problem.kind], problem.message or f"no input has the column {folded(problem.name)} any more", place
 
 
-def _is_using(step: Step, span: Span) -> bool:
+def _using_spans(step: Step) -> set[Span]:
     """The column of a USING is selected too, but the name stands in the join."""
     joins = (own for own in nodes_in(step.statement) if isinstance(own, Join))
-    return any((name.start, name.end) == span for join in joins for name in join.using)
+    return {(name.start, name.end) for join in joins for name in join.using}
 
 
 def _indirect(graph: Graph, judgement: Judgement, node: Node, finding: Finding) -> Explanation:

@@ -100,7 +100,7 @@ def test_an_error_that_leaves_the_block_is_one_line(tmp_path):
 
 @pytest.mark.parametrize(
     ("scheme", "remedy"),
-    [("postgres", r"datalineage\[postgres\]"), ("mysql", "pip install pymysql"), ("postgers", "how 'postgers' is")],
+    [("postgres", "pip install .psycopg"), ("mysql", "pip install pymysql"), ("postgers", "how 'postgers' is")],
 )
 def test_a_missing_driver_says_what_to_install(monkeypatch, scheme, remedy):
     for module in ("psycopg", "pymysql"):

@@ -152,4 +152,4 @@ def _server(place: Place) -> Engine:
     try:
         return create_engine(url.set(drivername="postgresql+psycopg", query=options), pool_pre_ping=True)
     except ImportError:
-        raise ProjectError(f"The store at {place} needs a driver. Run: pip install 'datalineage[postgres]'") from None
+        raise ProjectError(f"The store at {place} needs a driver. Run: pip install 'psycopg[binary]'") from None

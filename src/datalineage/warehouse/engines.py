@@ -12,7 +12,7 @@ from datalineage.warehouse.location import Location, WarehouseError
 
 CONNECT_SECONDS = 15
 _PACKAGES = {
-    "postgresql": "'datalineage[postgres]'",
+    "postgresql": "'psycopg[binary]'",
     "snowflake": "snowflake-sqlalchemy",
     "bigquery": "sqlalchemy-bigquery",
     "redshift": "sqlalchemy-redshift redshift-connector",

@@ -110,7 +110,7 @@ def test_a_log_that_was_saved_again_reads_the_same(read, saved):
 def test_a_missing_codec_names_the_extra(read, monkeypatch):
     log = lz4(LOG)
     monkeypatch.setitem(sys.modules, "cramjam", None)
-    with pytest.raises(DataLineageError, match=r"lz4 codec. Install datalineage\[spark\]"):
+    with pytest.raises(DataLineageError, match=r"lz4 codec. Run: pip install cramjam"):
         read(log)
 
 

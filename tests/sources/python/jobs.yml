@@ -1294,3 +1294,10 @@ a table that COPY fills sits below the file:
   drop:
     status: {job:w: breaking, "s3://lake/p.csv": indirect, job:l: indirect, raw.people: indirect}
     note: {}
+
+a merge fails without its only shared column:
+  files:
+    job.py: |
+      import pandas as pd
+      print(pd.merge(pd.read_sql("select * from raw.orders", c), pd.read_sql("select * from raw.people", c)))
+  drop: {id: {job:job: breaking}}

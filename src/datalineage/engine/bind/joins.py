@@ -106,7 +106,8 @@ def _join(binding: Binding, left: Inputs, join: plan.Join, outer: Scope | None, 
             aliases(scope)
         scope.clause = "join"
         conditions.append(bind_condition(binding, scope, join.on))
-    if join.natural and not names and not (a.rests or b.rests) and binding.rules.name == "duckdb":
+    needs_common = binding.rules.name == "duckdb" or join.suffixes is not None  # A DataFrame's merge has suffixes.
+    if join.natural and not names and not (a.rests or b.rests) and needs_common:
         binding.note(Level.ERROR, "width", "natural join", join.span, "its natural join has no common column")
 
     if join.kind in ("semi", "anti"):

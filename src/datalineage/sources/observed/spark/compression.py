@@ -67,7 +67,7 @@ def _cramjam(file: BinaryIO, codec: str) -> Any:
     try:
         import cramjam
     except ImportError:
-        raise UsageError(f"{file.name} is in the {codec} codec. Install datalineage[spark] to read it.") from None
+        raise UsageError(f"{file.name} is in the {codec} codec. Run: pip install cramjam") from None
     return cramjam
 
 

@@ -1,4 +1,4 @@
-"""Visit or rewrite every node of a plan."""
+"""Visit or rewrite every node of a plan, and list the tables that a statement names."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -32,3 +32,15 @@ def nodes_in(root: Any) -> list[Any]:
             found.append(own)
             pending += astuple(own)
     return found
+
+
+def names_read(statement: plan.Statement) -> list[plan.TableName]:
+    return [name for name in getattr(statement, "reads", ()) if not name.function]
+
+
+def names_written(statement: plan.Statement) -> list[plan.TableName]:
+    return [name for name in (getattr(statement, "target", None), *getattr(statement, "targets", ())) if name]
+
+
+def tables_named(statement: plan.Statement) -> list[plan.TableName]:
+    return [name for name in (*names_written(statement), *names_read(statement)) if not name.function]

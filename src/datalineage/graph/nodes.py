@@ -109,6 +109,13 @@ class Node:
         return self.tool == "warehouse" and is_recorded(self.path) and not any(step.defines for step in self.steps)
 
     @property
+    def is_defined(self) -> bool:
+        """Whether the project says what it holds."""
+        if self.declared and self.declared.kind != "source" and not self.is_only_listed:
+            return True
+        return any(step.defines or getattr(step.statement, "defines", False) for step in self.steps)
+
+    @property
     def path(self) -> str:
         if self.declared:
             return self.declared.path

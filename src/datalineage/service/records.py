@@ -1,7 +1,6 @@
 """What the store holds, as a scan needs it."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from datalineage.models import ProjectError
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 
 def own_store(tree: WorkTree) -> Place:
     place = locate(tree.root)
-    if _is_planted(tree, place):
+    if place.inside and is_planted(tree):
         raise ProjectError(f"{FOLDER} is committed to git, so its store is not used. Untrack it: git rm -r --cached.")
     return place
 
@@ -27,19 +26,22 @@ def load_record(tree: WorkTree, snapshots: Sequence[Snapshot]) -> "Record | None
     from msgspec.structs import replace
 
     from datalineage.graph.observed.record import Record, with_unseen_end
-    from datalineage.models.observed import Task
+    from datalineage.models.observed import Job, Task
     from datalineage.store.database import Store
     from datalineage.store.merge import merged
 
-    if _is_planted(tree, place):
+    if place.inside and is_planted(tree):
         return Record((), (), snapshots, [f"The store in {FOLDER} is committed to git, and is not used."])
     with Store(place) as store:
         jobs = [with_unseen_end(job) if origin == "spark" else job for origin, job in store.jobs()]
         tables, origins = store.tables(), store.origins()
-    users = {job.name: job for job in jobs if job.kind == "queries"}
-    for name, user in users.items():  # One user's queries on two warehouses are no versions of each other.
-        tasks = chain.from_iterable(job.tasks for job in jobs if (job.kind, job.name) == (user.kind, name))
-        users[name] = replace(user, tasks=(Task(statements=tuple(own for task in tasks for own in task.statements)),))
+    users: dict[str, Job] = {}
+    for job in (job for job in jobs if job.kind == "queries"):
+        # One user's queries on two warehouses are no versions of each other.
+        tasks = (*(users[job.name].tasks if job.name in users else ()), *job.tasks)
+        users[job.name] = replace(
+            job, tasks=(Task(statements=tuple(own for task in tasks for own in task.statements)),)
+        )
     ages = [f"{own.name} ({own.imported:%Y-%m-%d})" for own in origins if own.jobs or own.tables]
     return Record(
         jobs=[*merged(job for job in jobs if job.kind != "queries"), *users.values()],
@@ -50,6 +52,6 @@ def load_record(tree: WorkTree, snapshots: Sequence[Snapshot]) -> "Record | None
     )
 
 
-def _is_planted(tree: WorkTree, place: Place) -> bool:
-    """A store that comes with a pull request could close any gap."""
-    return place.inside and bool(tree.git("ls-files", path=FOLDER))
+def is_planted(tree: WorkTree) -> bool:
+    """A cache or a store that comes with a pull request could say anything."""
+    return bool(tree.git("ls-files", path=FOLDER))

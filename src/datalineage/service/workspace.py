@@ -15,12 +15,12 @@ from datalineage.graph.facts import Facts
 from datalineage.graph.find import Finder
 from datalineage.graph.graph import Graph
 from datalineage.models import ProjectError
-from datalineage.service.records import load_record
+from datalineage.service.records import is_planted, load_record
 from datalineage.sources.owners import FileOwners
 from datalineage.sources.protocol import Options, Progress
 from datalineage.sources.settings import load_settings
 from datalineage.sources.snapshot import WorkTree
-from datalineage.store.cache import FOLDER, PlanCache
+from datalineage.store.cache import PlanCache
 from datalineage.store.place import locate
 
 
@@ -74,7 +74,7 @@ class Workspace:
     def cache(self) -> Iterator[PlanCache]:
         """Saved on the way out. One that came with the repository could say anything, so it is left alone."""
         with self._lock, _without_collection(), ExitStack() as stack:
-            planted = WorkTree(self.root).git("ls-files", path=FOLDER)
+            planted = is_planted(WorkTree(self.root))
             cache = PlanCache(Path(stack.enter_context(TemporaryDirectory())) if planted else self.root)
             yield cache
             cache.save()

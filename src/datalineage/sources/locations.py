@@ -36,12 +36,20 @@ def file_name(location: str, start: int = 0, end: int = 0) -> TableName | None:
     return TableName((FILE, text.lower() if "/" in text else f"./{text.lower()}"), (text,), start, end)
 
 
+def known_parts(path: str) -> list[str]:
+    """What lies between its holes and globs."""
+    return re.split(r"\$\{\}|\*", path.removeprefix("./"))
+
+
+def has_parts(text: str, parts: list[str], before: str = "", after: str = "") -> bool:
+    """With anything between them, and the patterns `before` and `after`. Many holes would make the match slow."""
+    return len(parts) < 6 and bool(re.fullmatch(before + ".*".join(map(re.escape, parts)) + after, text))
+
+
 def is_same_file(one: str, other: str) -> bool:
     """Either path may have holes or a glob, or be a folder that holds the other."""
 
     def fits(pattern: str, path: str) -> bool:
-        parts = re.split(r"\$\{\}|\*", pattern.removeprefix("./"))
-        whole = ".*".join(map(re.escape, parts)) + "(?:/.*)?"
-        return len(parts) < 6 and bool(re.fullmatch(whole, path.removeprefix("./")))
+        return has_parts(path.removeprefix("./"), known_parts(pattern), after="(?:/.*)?")
 
     return fits(one, other) or fits(other, one)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from datalineage.engine import plan
-from datalineage.engine.traverse import nodes_in, rewritten
+from datalineage.engine.traverse import names_read, names_written, nodes_in, rewritten
 from datalineage.graph.names import Keys
 from datalineage.graph.observed.additions import Scripts
-from datalineage.graph.observed.plans import KIND, Piece, columns_named, names_read, names_written
+from datalineage.graph.observed.plans import KIND, Piece, columns_named
 from datalineage.graph.observed.spelling import is_spelling_of
 from datalineage.models.observed import FILE, Job
 

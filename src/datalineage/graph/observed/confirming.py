@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from datalineage.engine import plan
+from datalineage.engine.traverse import names_read, names_written
 from datalineage.graph.observed.additions import Additions, Scripts, name_of
 from datalineage.graph.observed.closing import Witness, closed, fills, has_holes, only_filler, untaken
 from datalineage.graph.observed.explaining import Estate
 from datalineage.graph.observed.job_code import JobCode
 from datalineage.graph.observed.matching import Matcher, Written, fits
-from datalineage.graph.observed.plans import KIND, Lowerer, Piece, doubtful, names_read, names_written
+from datalineage.graph.observed.plans import KIND, Lowerer, Piece, doubtful
 from datalineage.graph.observed.record import Record
 from datalineage.graph.observed.spelling import Speller
 from datalineage.models import JobStatus

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from datalineage.engine import plan
 from datalineage.engine.dialects import folded
 from datalineage.engine.mentions import is_dynamic
-from datalineage.engine.traverse import nodes_in
+from datalineage.engine.traverse import names_read, names_written, nodes_in
 from datalineage.graph.names import Keys, compatible, is_pattern
 from datalineage.graph.nodes import Node
 from datalineage.graph.observed.builds import is_audit, is_dbt_built
-from datalineage.graph.observed.plans import Piece, columns_named, names_read, names_written
+from datalineage.graph.observed.plans import Piece, columns_named
 from datalineage.graph.observed.spelling import Speller
 from datalineage.graph.order import reachable
 from datalineage.sources.protocol import Code

@@ -8,9 +8,10 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from datalineage.engine import plan
+from datalineage.engine.traverse import names_read, names_written
 from datalineage.graph.names import Keys
 from datalineage.graph.observed.explaining import Estate, Shape
-from datalineage.graph.observed.plans import Piece, names_read, names_written, suspect
+from datalineage.graph.observed.plans import Piece, suspect
 from datalineage.graph.observed.record import Record
 from datalineage.models.observed import Job, Sql
 

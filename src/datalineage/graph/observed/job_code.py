@@ -5,9 +5,9 @@ from functools import cached_property
 
 from datalineage.engine import plan
 from datalineage.engine.dialects import folded
-from datalineage.engine.traverse import nodes_in
+from datalineage.engine.traverse import nodes_in, tables_named
 from datalineage.graph.names import Keys
-from datalineage.graph.observed.plans import Piece, names_read, names_written
+from datalineage.graph.observed.plans import Piece
 from datalineage.graph.observed.spelling import Speller, is_spelling_of
 from datalineage.models import Role
 from datalineage.models.observed import Flow
@@ -20,22 +20,24 @@ class JobCode:
         self._writes = [own for own in statements if isinstance(own, plan.Write)]
         self._by_table: dict[Keys, list[plan.Statement]] = {}
         for own in statements:
-            for keys in {n.keys for name in _names(own) for n in (name, speller.aliased(name))}:
+            for keys in {n.keys for name in tables_named(own) for n in (name, speller.aliased(name))}:
                 self._by_table.setdefault(keys, []).append(own)
         self._spellings: dict[Keys, list[Keys]] = {}
         self._columns: dict[Keys, set[str]] = {}
 
     def lacks(self, pieces: Iterable[Piece]) -> frozenset[Keys]:
         """The tables that they use and it does not name."""
-        return frozenset(name.keys for own in pieces for name in _names(own.statement) if not self._spelled(name.keys))
+        return frozenset(
+            name.keys for own in pieces for name in tables_named(own.statement) if not self._spelled(name.keys)
+        )
 
     def has_columns_of(self, piece: Piece) -> bool:
         nodes = nodes_in(piece.statement)
         named = {folded(own.path[-1]) for own in nodes if isinstance(own, plan.Ref) and not own.soft}
         if not isinstance(piece.fact, Flow):
             named.update("*" for own in nodes if isinstance(own, plan.Star) and not own.of)
-            tables = (keys for name in _names(piece.statement) for keys in self._spelled(name.keys))
-            return not named.difference(*map(self._columns_with, tables)) or not _names(piece.statement)
+            tables = (keys for name in tables_named(piece.statement) for keys in self._spelled(name.keys))
+            return not named.difference(*map(self._columns_with, tables)) or not tables_named(piece.statement)
         if "*" not in self._all_columns:
             return named <= self._all_columns
         # A plan lists the columns that a star stands for.
@@ -59,10 +61,6 @@ class JobCode:
     @cached_property
     def _has_open_result(self) -> bool:
         return any(map(_is_open, self._writes))
-
-
-def _names(statement: plan.Statement) -> list[plan.TableName]:
-    return [*names_read(statement), *names_written(statement)]
 
 
 def _words(statements: Iterable[plan.Statement]) -> set[str]:

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from datalineage.engine.traverse import names_written
 from datalineage.graph.observed.additions import Additions, Scripts, name_of
 from datalineage.graph.observed.confirming import Confirmer, outdated
 from datalineage.graph.observed.explaining import Estate
 from datalineage.graph.observed.history import History
 from datalineage.graph.observed.matching import Matcher, Written
-from datalineage.graph.observed.plans import KIND, Lowerer, Piece, names_written, suspect
+from datalineage.graph.observed.plans import KIND, Lowerer, Piece, suspect
 from datalineage.graph.observed.record import Record
 from datalineage.graph.observed.spelling import Speller
 from datalineage.models import JobStatus

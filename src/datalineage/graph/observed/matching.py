@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from datalineage.engine.plan import Script
 from datalineage.models.observed import Job, text_digest
 from datalineage.models.places import is_recorded
+from datalineage.sources.locations import has_parts
 from datalineage.sources.protocol import Code, Declared
 from datalineage.sources.snapshot import Snapshot, UnreadableFileError
 from datalineage.sources.text import decode
@@ -68,8 +69,7 @@ class Matcher:
 
 
 def fits(pattern: str, name: str) -> bool:
-    parts = _HOLE.split(pattern)
-    return len(parts) < 6 and bool(re.fullmatch(".*".join(map(re.escape, parts)), name))
+    return has_parts(name, _HOLE.split(pattern))
 
 
 def _is_file(path: str, elsewhere: str) -> bool:

@@ -9,7 +9,7 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import DIALECTS, Rules, find_dialect, folded
 from datalineage.engine.mentions import unread
 from datalineage.engine.request import SqlRequest
-from datalineage.engine.traverse import nodes_in
+from datalineage.engine.traverse import names_read, names_written, nodes_in
 from datalineage.graph.observed.spelling import Speller, table_of
 from datalineage.models import Role
 from datalineage.models.observed import Blind, ColumnUse, Flow, Job, Name, Sql, Statement, Task
@@ -30,14 +30,6 @@ class Piece:
     rules: Rules
     statement: plan.Statement
     columns: frozenset[str] | None = None
-
-
-def names_read(statement: plan.Statement) -> list[plan.TableName]:
-    return [name for name in getattr(statement, "reads", ()) if not name.function]
-
-
-def names_written(statement: plan.Statement) -> list[plan.TableName]:
-    return [name for name in (getattr(statement, "target", None), *getattr(statement, "targets", ())) if name]
 
 
 def columns_named(statement: plan.Statement) -> frozenset[str]:

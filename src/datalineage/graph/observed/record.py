@@ -31,7 +31,7 @@ class Record:
     spellings: dict[Keys, TableName] = field(default_factory=dict)
 
     def is_edited(self, path: str) -> bool:
-        return len({digest_of(snapshot, path) for snapshot in self.snapshots}) > 1
+        return len(self.snapshots) > 1 and len({digest_of(snapshot, path) for snapshot in self.snapshots}) > 1
 
     def settles(self, fact: object, by_source: bool) -> bool:
         if by_source:

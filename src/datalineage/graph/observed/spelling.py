@@ -1,6 +1,5 @@
 """Give a recorded table name the spelling that the source has for it, so that both are one asset."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
@@ -14,7 +13,7 @@ from datalineage.graph.nodes import Node
 from datalineage.graph.observed.builds import builds, is_dbt_built
 from datalineage.graph.observed.record import Record
 from datalineage.models.observed import FILE, Name
-from datalineage.sources.locations import file_name
+from datalineage.sources.locations import file_name, has_parts, known_parts
 
 # A run's own folder or file stands for the folder that holds it.
 _DATED = r"(?:/[^/]*\d{4}[^/]*(?:/\d+)*)?"
@@ -30,10 +29,9 @@ def is_spelling_of(written: Keys, recorded: Keys) -> bool:
     """Code may leave qualifiers out, and name a file from wherever it runs."""
     if FILE not in (written[0], recorded[0]):
         return not is_pattern(written[-1]) and compatible(written, recorded)
-    parts = re.split(r"\$\{\}|\*", written[-1].removeprefix("./"))
+    parts = known_parts(written[-1])
     anywhere = "" if "://" in parts[0] or parts[0].startswith("/") else "(?:.*/)?"
-    pattern = anywhere + ".*".join(map(re.escape, parts)) + _DATED
-    return written[0] == recorded[0] and len(parts) < 6 and bool(re.fullmatch(pattern, recorded[-1]))
+    return written[0] == recorded[0] and has_parts(recorded[-1], parts, anywhere, _DATED)
 
 
 class Speller:

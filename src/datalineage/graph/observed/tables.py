@@ -58,8 +58,8 @@ class Tables:
         if len(versions) > 1 and not is_model:
             reason = f"{name} may be the table in {' or in '.join(databases[:3])}, which differ"
             self.gaps.append(Gap(path, 1, "name", reason, "Import only the database that the project builds."))
-        is_built = self._record.settles(("table", table.name), node is not None and _is_built(node))
-        if is_built and not (node and _is_built(node)):
+        is_built = self._record.settles(("table", table.name), node is not None and node.is_defined)
+        if is_built and not (node and node.is_defined):
             return
         is_sure = len({own.columns for own in tables}) == 1 or not (versions or is_model)
         if node is None:
@@ -94,16 +94,10 @@ class Tables:
             yield Code(piece.document, "warehouse", piece.rules, script), script
 
 
-def _is_built(node: Node) -> bool:
-    if node.declared and node.declared.kind != "source":
-        return True
-    return any(step.defines or getattr(step.statement, "defines", False) for step in node.steps)
-
-
 def _has_query(node: Node) -> bool:
     """A schema dump may list a view's columns as if it were a table."""
     is_dumped = all(getattr(step.statement, "empty", False) for step in node.steps if step.defines)
-    return _is_built(node) and (is_dbt_built(node) or not is_dumped or any(own.defines for _, own in node.unread()))
+    return node.is_defined and (is_dbt_built(node) or not is_dumped or any(own.defines for _, own in node.unread()))
 
 
 def _declared(table: Table, name: plan.TableName, rules: Rules, path: str) -> Declared:

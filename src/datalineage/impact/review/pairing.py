@@ -34,9 +34,7 @@ class Pairing:
 
 def is_built(node: Node) -> bool:
     """Whether the project's code makes it, rather than only reading or filling it."""
-    if node.declared and node.declared.kind != "source" and not node.is_only_listed:
-        return True
-    return any(step.defines or getattr(step.statement, "defines", False) for step in node.steps) or bool(node.attached)
+    return node.is_defined or bool(node.attached)
 
 
 def is_asset(node: Node) -> bool:

@@ -13,6 +13,7 @@ from datalineage.engine import plan
 from datalineage.engine.dialects import DIALECTS, Rules, dialect, folded
 from datalineage.engine.mentions import is_dynamic, table_name
 from datalineage.engine.request import SqlRequest
+from datalineage.engine.traverse import tables_named
 from datalineage.sources.detect import guessed_dialect, stated_dialect
 from datalineage.sources.locations import file_name
 from datalineage.sources.lower import lower_all
@@ -170,16 +171,11 @@ def _file(found: re.Match[str], files: dict[str, plan.TableName]) -> str:
 
 def _is_open(statement: plan.Statement) -> bool:
     """Whether it may touch a table that it does not name."""
-    return getattr(statement, "anything", False) or any(map(_is_vague, _tables(statement)))
+    return getattr(statement, "anything", False) or any(map(_is_vague, tables_named(statement)))
 
 
 def _may_touch_anything(statement: plan.Statement) -> bool:
-    return getattr(statement, "anything", False) or any(is_dynamic(name.keys) for name in _tables(statement))
-
-
-def _tables(statement: plan.Statement) -> list[plan.TableName]:
-    names = [getattr(statement, "target", None), *getattr(statement, "targets", ()), *getattr(statement, "reads", ())]
-    return [name for name in names if name and not name.function]
+    return getattr(statement, "anything", False) or any(is_dynamic(name.keys) for name in tables_named(statement))
 
 
 def _is_left_to_caller(machine: Machine, source: str, is_unbounded: bool) -> bool:
@@ -200,7 +196,7 @@ def _overrides(machine: Machine, source: str, statements: list[plan.Statement]) 
     found: list[plan.Statement] = []
     defaults = getattr(source, "defaults", ()) if not machine.launches else ()
     for write in (own for own in statements if isinstance(own, plan.Write)):
-        names = _tables(write)
+        names = tables_named(write)
         patterns = [name for name in write.reads if not name.function and "${" in name.keys[-1]]
         nodes = nodes_in(write.query) if defaults or patterns else []
         if any(isinstance(own, plan.Dynamic) for own in nodes):  # any column of any table that fits
